@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.21)
+project(twoclock VERSION 0.1.0 LANGUAGES CXX)
+
+set(TWOCLOCK_BACKEND "" CACHE STRING "openmp, cuda or hip; empty follows the Kokkos that is found")
+set(TWOCLOCK_ARCH "" CACHE STRING "A GPU such as sm_90 or gfx908, or for openmp the value of -march")
+option(TWOCLOCK_TESTS "Build the tests" ON)
+option(TWOCLOCK_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Kokkos.cmake)
+
+add_library(twoclock_common INTERFACE)
+target_compile_features(twoclock_common INTERFACE cxx_std_17)
+target_include_directories(twoclock_common INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_options(twoclock_common INTERFACE -Wall -Wextra $<$<BOOL:${TWOCLOCK_WERROR}>:-Werror>)
+
+add_subdirectory(parallel)
+add_subdirectory(matrices)
+add_subdirectory(harness)
+add_subdirectory(analysis)
+add_subdirectory(kernels)
+add_subdirectory(bench)
+if(TWOCLOCK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,75 @@
+#include "analysis/rates.hpp"
+
+#include <iomanip>
+
+#include "parallel/errors.hpp"
+
+namespace twoclock {
+namespace {
+
+// Where the hardware does not state its peak. The margin is for busy machines, whose
+// measured bandwidth can double between two moments.
+double assumed_peak_gbs(const Limits& limits) {
+  return 3 * std::max(limits.read_only_gbs, limits.read_write_gbs);
+}
+
+std::optional<std::string> impossibility(double bytes, const Result& result, const Limits& limits) {
+  if (!limits.cache_bytes) return std::nullopt;
+  // A vector that is read and written counts twice in `bytes`, but takes its room in cache once.
+  const double cached_bytes =
+      static_cast<double>(*limits.cache_bytes) * (result.access == kReadWrite ? 2 : 1);
+  const double peak_gbs = limits.peak_gbs.value_or(assumed_peak_gbs(limits));
+  for (const auto* time : {&result.host_time_s, &result.device_time_s, &result.pipelined_time_s}) {
+    const double gbs = *time ? 1e-9 * (bytes - cached_bytes) / (*time)->median : 0;
+    if (gbs > peak_gbs) {
+      return text(std::setprecision(4), "a time of ", 1e6 * (*time)->median, " us would need ", gbs,
+                  " GB/s from memory, and the hardware has at most ", peak_gbs);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<double> giga_rate(std::optional<std::int64_t> amount,
+                                const std::optional<TimeStats>& time) {
+  if (!amount || !time) return std::nullopt;
+  return 1e-9 * static_cast<double>(*amount) / time->median;
+}
+
+}  // namespace
+
+void derive_rates(Result& result, const Limits& limits) {
+  if (result.device_time_s && result.device_time_s->median <= 0) {
+    result.device_time_s.reset();
+    result.null_reasons["device_time_s"] =
+        "the kernels are shorter than the device clock's resolution";
+  }
+  const std::int64_t bytes = result.moved_bytes.value_or(result.bytes.value_or(0));
+  if (const auto reason = impossibility(static_cast<double>(bytes), result, limits)) {
+    withdraw(result, kFailed, "impossible rate: " + *reason);
+    result.findings.push_back({"impossible-rate", *reason});
+    return;
+  }
+  result.effective_gflops = giga_rate(result.flops, result.host_time_s);
+  result.achieved_gflops = giga_rate(result.flops, result.device_time_s);
+  result.pipelined_gflops = giga_rate(result.flops, result.pipelined_time_s);
+  if (!result.flops) result.null_reasons["flops"] = "the operation only moves data";
+  result.achieved_is_lower_bound = result.shared_gpu || result.device_time_is_upper_bound;
+
+  const double limit_gbs =
+      result.access == kReadWrite ? limits.read_write_gbs : limits.read_only_gbs;
+  result.achieved_gbs = giga_rate(bytes, result.device_time_s);
+  if (result.achieved_gbs) result.achieved_bandwidth_share = *result.achieved_gbs / limit_gbs;
+  if (const auto gbs = giga_rate(bytes, result.host_time_s))
+    result.effective_bandwidth_share = *gbs / limit_gbs;
+}
+
+void withdraw(Result& result, const char* status, const std::string& reason) {
+  result.status = status;
+  result.reason = reason;
+  result.host_time_s = result.device_time_s = result.pipelined_time_s = std::nullopt;
+  result.shared_gpu.reset();
+  result.phases_s.reset();
+  result.checksum.reset();
+}
+
+}  // namespace twoclock

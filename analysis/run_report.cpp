@@ -1,0 +1,232 @@
+#include "analysis/run_report.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+
+#include "analysis/text_table.hpp"
+#include "parallel/errors.hpp"
+
+namespace twoclock {
+namespace {
+
+using Row = std::vector<std::string>;
+using Results = std::vector<const Result*>;
+
+std::string cell(std::optional<double> value, double scale = 1) {
+  return value ? figure(scale * *value) : "-";
+}
+
+std::string median_us(const std::optional<TimeStats>& time) {
+  return time ? figure(1e6 * time->median) : "-";
+}
+
+std::string counted(int count, const char* noun) {
+  return text(count, " ", noun, count == 1 ? "" : "s");
+}
+
+bool hit_time_cap(const Result& result) {
+  const auto capped = [](const auto& time) {
+    return time && time->stopped_by == kStoppedByTimeCap;
+  };
+  return capped(result.host_time_s) || capped(result.device_time_s) ||
+         capped(result.pipelined_time_s);
+}
+
+struct Note {
+  char letter;
+  const char* meaning;
+  bool (*applies)(const Result&);
+};
+
+constexpr std::array kNotes{
+    Note{'c', "fits in cache, so it can beat the memory bandwidth",
+         [](const Result& result) {
+           return result.fits_in_cache.value_or(false) && result.cache == "warm";
+         }},
+    Note{'t', "the time cap came before every median was known to 2%", hit_time_cap},
+    Note{'o', "own matrix layout: GB/s counts the bytes it really moves",
+         [](const Result& result) { return result.layout.has_value(); }},
+    Note{'b', "the library call blocks, so the device time is an upper bound",
+         [](const Result& result) { return result.device_time_is_upper_bound; }},
+    Note{'s', "ranks share a GPU, so the achieved rate is a lower bound",
+         [](const Result& result) { return result.shared_gpu.has_value(); }},
+    Note{'1', "one rank: the message goes to itself",
+         [](const Result& result) {
+           return result.traffic && result.traffic->messages == 1 && !result.problem.nonzeros;
+         }},
+};
+
+// The names that open every table's rows. The transport is shown only where it varies.
+class CaseColumns {
+ public:
+  explicit CaseColumns(const Results& results) {
+    for (const Result* result : results) {
+      if (result->halo) transports_.insert(*result->halo);
+    }
+  }
+
+  Row operator()(const Result& result, const Row& figures) const {
+    const bool with_halo = result.halo && transports_.size() > 1;
+    Row row{result.op, result.problem.name + (with_halo ? " " + *result.halo : ""), result.impl};
+    row.insert(row.end(), figures.begin(), figures.end());
+    return row;
+  }
+
+  std::string transport() const {
+    return transports_.size() == 1 ? ", " + *transports_.begin() : "";
+  }
+
+ private:
+  std::set<std::string> transports_;
+};
+
+void print_times(std::ostream& out, const Results& results, const CaseColumns& named) {
+  TextTable table(3);
+  table.add(
+      {"", "", "", "host", "device", "pipelined", "effective", "achieved", "achieved", "% of", ""});
+  table.add({"operation", "problem", "impl", "us", "us", "us", "Gflop/s", "Gflop/s", "GB/s",
+             "limit", "notes"});
+  for (const Result* result : results) {
+    std::string notes;
+    for (const Note& note : kNotes) notes.append(note.applies(*result) ? 1 : 0, note.letter);
+    const auto share = result->achieved_bandwidth_share;
+    table.add(named(*result, {median_us(result->host_time_s), median_us(result->device_time_s),
+                              median_us(result->pipelined_time_s), cell(result->effective_gflops),
+                              cell(result->achieved_gflops), cell(result->achieved_gbs),
+                              share ? text(std::lround(100 * *share)) : "-", notes}));
+  }
+  table.print(out);
+}
+
+std::string phase_us(const Result& result, const char* phase) {
+  const auto found = result.phases_s->find(phase);
+  return found == result.phases_s->end() ? "-" : cell(found->second, 1e6);
+}
+
+void print_halos(std::ostream& out, const Results& results, const CaseColumns& named) {
+  TextTable table(3);
+  table.add({"operation", "problem", "impl", "call", "pack", "to host", "MPI wait", "to device",
+             "unpack", "messages", "mean bytes"});
+  for (const Result* result : results) {
+    if (!result->phases_s || !result->traffic || result->traffic->messages == 0) continue;
+    Row figures;
+    for (const char* phase :
+         {"call", "pack", "device_to_host", "mpi_wait", "host_to_device", "unpack"}) {
+      figures.push_back(phase_us(*result, phase));
+    }
+    figures.push_back(text(result->traffic->messages));
+    figures.push_back(cell(result->traffic->mean_message_bytes));
+    table.add(named(*result, figures));
+  }
+  if (table.size() == 1) return;
+  out << "\nHalo exchanges" << named.transport() << " (us, means over ranks)\n";
+  table.print(out);
+}
+
+void print_reductions(std::ostream& out, const Results& results, const CaseColumns& named) {
+  TextTable table(3);
+  table.add({"operation", "problem", "impl", "call", "kernel", "allreduce",
+             "waiting for slower ranks", "transfer"});
+  for (const Result* result : results) {
+    if (!result->phases_s || result->phases_s->count("allreduce") == 0) continue;
+    Row figures;
+    for (const char* phase :
+         {"call", "kernel", "allreduce", "allreduce_wait", "allreduce_transfer"}) {
+      figures.push_back(phase_us(*result, phase));
+    }
+    table.add(named(*result, figures));
+  }
+  if (table.size() == 1) return;
+  out << "\nReductions (us, means over ranks)\n";
+  table.print(out);
+}
+
+// Keeps the order in which keys first appear.
+template <class Key>
+std::vector<std::pair<std::string, Results>> grouped(const Results& results, const Key& key_of) {
+  std::vector<std::pair<std::string, Results>> groups;
+  for (const Result* result : results) {
+    const std::string key = key_of(*result);
+    auto group = std::find_if(groups.begin(), groups.end(),
+                              [&](const auto& known) { return known.first == key; });
+    if (group == groups.end()) group = groups.insert(group, {key, {}});
+    group->second.push_back(result);
+  }
+  return groups;
+}
+
+}  // namespace
+
+std::string case_name(const Result& result) {
+  return text(result.op, "/", result.impl, "/", result.problem.name, "/", result.precision, "/i",
+              result.index_bits, "/", result.cache, result.halo ? "/" + *result.halo : "");
+}
+
+void print_machine(std::ostream& out, const Context& context, const Limits& limits) {
+  const std::string hardware =
+      context.gpus > 0
+          ? text(context.gpus, " x ", context.gpu_model.value_or("GPU"), ", ",
+                 counted(context.ranks_per_gpu.value_or(1), "rank"), " per GPU",
+                 context.mps.value_or(false) ? ", MPS" : "")
+          : text(context.cpu_model, ", ", counted(context.threads_per_rank, "thread"), " per rank");
+  print_wrapped(out, text("twoclock on ", context.machine, ": back end ", context.backend, ", ",
+                          counted(context.ranks, "rank"), " on ", counted(context.nodes, "node"),
+                          ", ", hardware, ", Kokkos ", context.versions.at("kokkos")));
+  print_wrapped(
+      out, text("Limits: memory ", figure(limits.read_only_gbs), " GB/s read, ",
+                figure(limits.read_write_gbs), " read-write; cache ",
+                limits.cache_bytes ? figure(1e-6 * static_cast<double>(*limits.cache_bytes)) + " MB"
+                                   : "unknown",
+                "; launch ", figure(1e6 * limits.launch_s), " us, fenced ",
+                figure(1e6 * limits.launch_and_fence_s), "; allreduce ",
+                figure(1e6 * limits.allreduce_s), " us"));
+  if (context.gpus > 0) {
+    print_wrapped(out, text("Copies: ", figure(limits.host_to_device_gbs), " GB/s and ",
+                            figure(1e6 * limits.host_to_device_latency_s), " us to the device, ",
+                            figure(limits.device_to_host_gbs), " GB/s and ",
+                            figure(1e6 * limits.device_to_host_latency_s), " us to the host"));
+  }
+  if (context.cores_oversubscribed)
+    out << "There are more threads than cores, so host times include waiting for a core.\n";
+}
+
+void print_results(std::ostream& out, const Record& record) {
+  Results measured;
+  Results others;
+  for (const Result& result : record.results)
+    (result.status == kOk ? measured : others).push_back(&result);
+
+  const auto settings = [](const Result& result) {
+    return text(result.precision, " precision, ", result.index_bits, "-bit indices, ", result.cache,
+                " cache");
+  };
+  for (const auto& [title, results] : grouped(measured, settings)) {
+    const CaseColumns named(results);
+    out << "\nMedian time per call: " << title << '\n';
+    print_times(out, results, named);
+    print_halos(out, results, named);
+    if (record.context.ranks > 1) print_reductions(out, results, named);
+  }
+  out << '\n';
+  if (!measured.empty()) {
+    out << "Effective is by the host clock (launch, kernels, MPI and fence); achieved is by the "
+           "device clock (kernels alone).\n";
+  }
+  for (const Note& note : kNotes) {
+    if (std::any_of(measured.begin(), measured.end(),
+                    [&](const Result* result) { return note.applies(*result); })) {
+      out << "  " << note.letter << ": " << note.meaning << '\n';
+    }
+  }
+  const auto outcome = [](const Result& result) {
+    return text(result.status, ", ", result.reason.value_or(""));
+  };
+  for (const auto& [reason, results] : grouped(others, outcome)) {
+    const std::string more = results.size() > 1 ? text(" and ", results.size() - 1, " more") : "";
+    print_wrapped(out, text(case_name(*results.front()), more, ": ", reason));
+  }
+}
+
+}  // namespace twoclock

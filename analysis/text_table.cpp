@@ -1,0 +1,70 @@
+#include "analysis/text_table.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <numeric>
+#include <sstream>
+
+#include "parallel/errors.hpp"
+
+namespace twoclock {
+namespace {
+
+constexpr std::size_t kGap = 2;
+
+std::string shortened(const std::string& cell, std::size_t width) {
+  if (cell.size() <= width) return cell;
+  const std::size_t tail = (width - 2) / 2;
+  return cell.substr(0, width - 2 - tail) + ".." + cell.substr(cell.size() - tail);
+}
+
+}  // namespace
+
+void TextTable::print(std::ostream& out) const {
+  constexpr std::size_t kNarrowest = 8;
+  std::vector<std::size_t> widths(text_columns_);
+  for (const auto& row : rows_) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      widths[column] = std::max(widths[column], row[column].size());
+    }
+  }
+  while (std::accumulate(widths.begin(), widths.end(), kGap * (widths.size() - 1)) > kPageWidth) {
+    auto& widest = *std::max_element(widths.data(), widths.data() + text_columns_);
+    if (widest <= kNarrowest) break;
+    --widest;
+  }
+  for (const auto& row : rows_) {
+    std::ostringstream line;
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      line << (column < text_columns_ ? std::left : std::right)
+           << std::setw(static_cast<int>(widths[column])) << shortened(row[column], widths[column])
+           << std::string(kGap, ' ');
+    }
+    const std::string padded = line.str();
+    out << padded.substr(0, padded.find_last_not_of(' ') + 1) << '\n';
+  }
+}
+
+void print_wrapped(std::ostream& out, const std::string& paragraph) {
+  std::istringstream words(paragraph);
+  std::string line;
+  for (std::string word; words >> word;) {
+    if (!line.empty() && line.size() + 1 + word.size() > kPageWidth) {
+      out << line << '\n';
+      line = " ";
+    }
+    line += (line.empty() ? "" : " ") + word;
+  }
+  out << line << '\n';
+}
+
+std::string figure(double value) {
+  if (value == 0) return "0";
+  const int decimals = 2 - static_cast<int>(std::floor(std::log10(std::abs(value))));
+  if (decimals > 5) return text(std::scientific, std::setprecision(1), value);
+  return text(std::fixed, std::setprecision(std::max(decimals, 0)), value);
+}
+
+}  // namespace twoclock

@@ -1,0 +1,23 @@
+string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
+set(flags "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}} $<JOIN:$<TARGET_PROPERTY:twoclock_device,COMPILE_OPTIONS>, >")
+file(READ build_info.cpp.in build_info)
+string(CONFIGURE "${build_info}" build_info @ONLY)
+file(GENERATE OUTPUT build_info.cpp.in CONTENT "${build_info}" CONDITION $<COMPILE_LANGUAGE:CXX> TARGET twoclock_device)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS build_info.cpp.in)
+add_custom_target(twoclock_build_info
+  COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR} -DINPUT=build_info.cpp.in
+          -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/build_info.cpp -P ${PROJECT_SOURCE_DIR}/cmake/BuildInfo.cmake
+  BYPRODUCTS build_info.cpp VERBATIM)
+
+add_library(twoclock_bench STATIC
+  ${CMAKE_CURRENT_BINARY_DIR}/build_info.cpp
+  google_benchmark.cpp
+  measure_case.cpp
+  options.cpp
+  outputs.cpp
+  plan.cpp)
+add_dependencies(twoclock_bench twoclock_build_info)
+target_link_libraries(twoclock_bench PUBLIC twoclock_kernels twoclock_analysis PRIVATE benchmark::benchmark CLI11::CLI11)
+
+add_executable(twoclock twoclock_main.cpp)
+target_link_libraries(twoclock PRIVATE twoclock_bench)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "bench/google_benchmark.hpp"
+#include "bench/plan.hpp"
+
+namespace twoclock {
+
+struct Bench {
+  Machine& machine;
+  GoogleBenchmark& library;
+  Limits limits;
+  double max_time_s;
+};
+
+// Sets up, checks, times and checks again. Collective; every rank gets the same result.
+Result measure_case(const Case& planned, const Problem& problem, const Bench& bench);
+
+}  // namespace twoclock

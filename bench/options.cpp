@@ -1,0 +1,170 @@
+#include "bench/options.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+
+#include "bench/build_info.hpp"
+#include "kernels/implementations/implementations.hpp"
+#include "kernels/operations/operations.hpp"
+#include "matrices/matrix_source.hpp"
+#include "parallel/errors.hpp"
+
+namespace twoclock {
+namespace {
+
+// Accepts any letter case, and a name without its "Vec".
+CLI::Validator one_of(const std::vector<std::string>& names) {
+  const auto choices = CLI::detail::join(names, ", ");
+  return {[=](std::string& given) -> std::string {
+            for (const auto& name : names) {
+              const auto wanted = CLI::ignore_case(name);
+              if (wanted == CLI::ignore_case(given) || wanted == "vec" + CLI::ignore_case(given)) {
+                given = name;
+                return {};
+              }
+            }
+            return text("unknown name '", given, "'; choose from ", choices);
+          },
+          ""};
+}
+
+template <class Table>
+std::vector<std::string> names_in(const Table& table) {
+  std::vector<std::string> names;
+  names.reserve(table.size());
+  for (const auto& row : table) names.emplace_back(row.name);
+  return names;
+}
+
+template <class Table>
+std::string help_for(const char* title, const Table& table) {
+  std::string help = text(title, ":\n");
+  for (const auto& row : table)
+    help += text("  ", std::left, std::setw(28), row.name, row.summary, "\n");
+  return help;
+}
+
+// Takes 4096, 1e8, 64M and 64Mi.
+CLI::Validator whole_count() {
+  return {[](std::string& given) -> std::string {
+            // Up to here a double holds every whole number.
+            constexpr double kLargest = 9e15;
+            static const std::map<std::string, double> kUnits{
+                {"", 1},        {"k", 1e3},     {"m", 1e6},    {"g", 1e9},
+                {"ki", 0x1p10}, {"mi", 0x1p20}, {"gi", 0x1p30}};
+            char* rest = nullptr;
+            const double number = std::strtod(given.c_str(), &rest);
+            const auto unit = kUnits.find(CLI::ignore_case(rest));
+            const double count = unit == kUnits.end() ? 0 : number * unit->second;
+            if (!(count >= 1 && count <= kLargest && std::abs(count - std::round(count)) < 1e-6)) {
+              return text("'", given,
+                          "' is not a whole number from 1 to 9e15, such as 4096, 1e8 or 64M");
+            }
+            given = text(std::llround(count));
+            return {};
+          },
+          ""};
+}
+
+template <class T>
+CLI::Option* add_list(CLI::App& app, const char* name, std::vector<T>& values,
+                      const std::string& help) {
+  return app.add_option(name, values, help)->delimiter(',')->type_name("LIST");
+}
+
+template <class T>
+void drop_repeats(std::vector<T>& values) {
+  for (auto value = values.begin(); value != values.end(); ++value) {
+    values.erase(std::remove(value + 1, values.end(), *value), values.end());
+  }
+}
+
+void add_case_options(CLI::App& app, Options& options) {
+  add_list(app, "--op", options.operations, "Operations, as below")
+      ->transform(one_of(names_in(operations())));
+  add_list(app, "--impl", options.implementations, "Implementations, as below")
+      ->transform(one_of(names_in(implementations())));
+  add_list(app, "--n", options.sizes, "Global vector sizes, such as 4096,1e6,64M")
+      ->transform(whole_count());
+  app.add_option("--matrix", options.matrices,
+                 text("A Matrix Market file, or ", generator_names(), "; repeatable"));
+  add_list(app, "--message", options.messages, "Entries in each rank's message, for VecScatter")
+      ->transform(whole_count());
+  add_list(app, "--halo", options.halos,
+           "staged (default on a GPU), gpu-aware (no copies; default on a CPU)")
+      ->transform(one_of({"staged", "gpu-aware"}));
+  add_list(app, "--precision", options.precisions, "double (default), single")
+      ->transform(one_of({"double", "single"}));
+  add_list(app, "--index", options.index_bits, "Index bits: 32 (default), 64")
+      ->transform(one_of({"32", "64"}));
+  add_list(app, "--cache", options.caches, "warm (default), cold (emptied before each call)")
+      ->transform(one_of({"warm", "cold"}));
+  app.add_option("--partition", options.partition, "rows: PETSc's equal blocks of rows")
+      ->transform(one_of({"rows"}));
+}
+
+void add_library_options(CLI::App& app, LibraryOptions& library) {
+  const auto add = [&](const char* name, auto& value, const char* help) {
+    return app.add_option(name, value, help)->group("Google Benchmark");
+  };
+  add("--benchmark_filter", library.filter, "Run the cases whose names match this expression");
+  add("--benchmark_out", library.out, "Also write its own report to this file");
+  add("--benchmark_out_format", library.out_format, "json (default), console")
+      ->transform(one_of({"json", "console"}));
+  add("--benchmark_format", library.format, "json or console, in place of the table")
+      ->transform(one_of({"json", "console"}));
+  add("--benchmark_repetitions", library.repetitions, "Rounds of samples for each case")
+      ->check(CLI::Range(1, 1000).description(""));
+  add("--benchmark_min_time", library.min_time_s, "Least timed seconds in a round (0.02)")
+      ->transform(CLI::Range(1e-9, 1e6).description(""))
+      ->transform(CLI::AsNumberWithUnit(std::map<std::string, double>{{"s", 1}}).description(""));
+}
+
+}  // namespace
+
+std::optional<Options> parse_options(int argc, const char* const* argv, std::ostream& out) {
+  Options options;
+  CLI::App app(
+      "Times the operations inside sparse solvers by the device's clock and the host's.\n"
+      "Without --n, --matrix or --message it runs the default suite.",
+      "twoclock");
+  app.set_version_flag("--version", text("twoclock ", kVersion, " (", backend_name(), ")"));
+  app.footer(help_for("Operations", operations()) + "\n" +
+             help_for("Implementations", implementations()));
+  add_case_options(app, options);
+  int threads = 0;
+  app.add_option("--threads", threads,
+                 "Threads per rank on a CPU (default: the rank's share of its cores)")
+      ->check(CLI::Range(1, 4096).description(""));
+  app.add_flag("--assume-gpu-aware-mpi", options.assume_gpu_aware_mpi,
+               "Trust an MPI that does not say whether it takes device pointers");
+  app.add_option("--max-time", options.max_time_s, "Seconds of sampling for each case (0.3)")
+      ->check(CLI::Range(1e-6, 1e6).description(""));
+  app.add_option("--machine", options.machine,
+                 "The machine's name in the result (default: the host's)");
+  app.add_option("--json", options.json, "The result file (default: a new name in this folder)");
+  app.add_flag("--list,--benchmark_list_tests", options.list, "Show what would run");
+  app.add_flag("--check-clocks", options.check_clocks, "Time kernels of known length instead");
+  add_library_options(app, options.library);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request, out);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw InputError(text(error.what(), " (see --help)"));
+  }
+  if (threads > 0) options.threads = threads;
+  for (auto* names : {&options.operations, &options.implementations, &options.matrices,
+                      &options.halos, &options.precisions, &options.caches}) {
+    drop_repeats(*names);
+  }
+  drop_repeats(options.sizes);
+  drop_repeats(options.messages);
+  drop_repeats(options.index_bits);
+  return options;
+}
+
+}  // namespace twoclock

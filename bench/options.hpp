@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+namespace twoclock {
+
+// Google Benchmark's own flags, under their own names.
+struct LibraryOptions {
+  std::string filter = ".";
+  std::string format = "table";
+  std::string out;
+  std::string out_format = "json";
+  int repetitions = 1;
+  double min_time_s = 0.02;
+};
+
+// Names are checked and spelt as in the tables. An empty list means the default.
+struct Options {
+  std::vector<std::string> operations;
+  std::vector<std::string> implementations;
+  std::vector<std::int64_t> sizes;
+  std::vector<std::int64_t> messages;
+  std::vector<std::string> matrices;
+  std::vector<std::string> halos;
+  std::vector<std::string> precisions{"double"};
+  std::vector<int> index_bits{32};
+  std::vector<std::string> caches{"warm"};
+  std::string partition = "rows";
+  bool assume_gpu_aware_mpi = false;
+  std::optional<int> threads;
+  double max_time_s = 0.3;
+  std::string machine;
+  std::string json;
+  bool list = false;
+  bool check_clocks = false;
+  LibraryOptions library;
+};
+
+// Returns nothing after printing the help or the version. Throws InputError.
+std::optional<Options> parse_options(int argc, const char* const* argv, std::ostream& out);
+
+}  // namespace twoclock

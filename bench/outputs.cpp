@@ -1,0 +1,59 @@
+#include "bench/outputs.hpp"
+
+#include <unistd.h>
+
+#include <regex>
+
+#include "harness/host.hpp"
+#include "harness/record_json.hpp"
+#include "parallel/errors.hpp"
+
+namespace twoclock {
+namespace {
+
+// Two runs that start in the same second differ in their process or their host.
+std::string unique_name(const Context& context) {
+  const auto machine =
+      std::regex_replace(context.machine.substr(0, 40), std::regex("[^A-Za-z0-9_.-]"), "_");
+  const auto time = std::regex_replace(context.started, std::regex("[-:]"), "");
+  const auto origin = std::hash<std::string>()(text(host_name(), " ", getpid(), " ", MPI_Wtime()));
+  return text("twoclock-", machine, "-", context.backend, "-", context.ranks, "r-", time, "-",
+              std::hex, origin % 0x1000000, ".json");
+}
+
+void refuse_same_file(const std::string& output, const std::string& other) {
+  std::error_code ignored;
+  const auto resolved = [&](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  };
+  if (!other.empty() && resolved(output) == resolved(other)) {
+    throw InputError(text("cannot write ", output, ": another option names the same file"));
+  }
+}
+
+}  // namespace
+
+Outputs::Outputs(const Options& options, const Context& context, Communicator ranks)
+    : ranks_(std::move(ranks)),
+      json_path_(options.json.empty() ? unique_name(context) : options.json),
+      library_format_(options.library.out_format) {
+  ranks_.agree([&] {
+    if (ranks_.rank() != 0) return;
+    json_.emplace(json_path_);
+    if (!options.library.out.empty()) library_report_.emplace(options.library.out);
+    refuse_same_file(json_path_, options.library.out);
+    for (const auto& matrix : options.matrices) {
+      refuse_same_file(json_path_, matrix);
+      refuse_same_file(matrix, options.library.out);
+    }
+  });
+}
+
+void Outputs::write(const Record& record, const GoogleBenchmark& library) const {
+  ranks_.agree([&] {
+    if (json_) json_->replace(record_to_json(record));
+    if (library_report_) library_report_->replace(library.report(library_format_));
+  });
+}
+
+}  // namespace twoclock

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "bench/google_benchmark.hpp"
+#include "harness/atomic_file.hpp"
+
+namespace twoclock {
+
+// The files of a run. Only the first rank touches them; all ranks learn of a failure.
+class Outputs {
+ public:
+  // Collective; throws InputError if a path cannot be written.
+  Outputs(const Options& options, const Context& context, Communicator ranks);
+
+  // Collective.
+  void write(const Record& record, const GoogleBenchmark& library) const;
+  const std::string& json_path() const { return json_path_; }
+
+ private:
+  Communicator ranks_;
+  std::string json_path_;
+  std::string library_format_;
+  std::optional<AtomicFile> json_;
+  std::optional<AtomicFile> library_report_;
+};
+
+}  // namespace twoclock

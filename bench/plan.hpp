@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "bench/options.hpp"
+#include "kernels/implementations/implementations.hpp"
+#include "kernels/machine/machine.hpp"
+#include "kernels/operations/operations.hpp"
+
+namespace twoclock {
+
+// Changes whenever the default suite's sizes do.
+inline constexpr int kSuiteVersion = 1;
+
+struct Case {
+  const OperationKind* operation;
+  const Implementation* implementation;
+  std::shared_ptr<const ProblemSource> source;
+  // The names and settings that identify it; already skipped if it is known not to run.
+  Result result;
+};
+
+bool uses_default_suite(const Options& options);
+
+// Cases on one problem are neighbours. Allocates nothing large. Collective; throws InputError.
+std::vector<Case> plan_cases(const Options& options, const Machine& machine);
+
+}  // namespace twoclock

@@ -1,0 +1,168 @@
+#include <algorithm>
+#include <ctime>
+#include <iomanip>
+#include <iostream>
+
+#include "analysis/rates.hpp"
+#include "analysis/run_report.hpp"
+#include "analysis/text_table.hpp"
+#include "bench/build_info.hpp"
+#include "bench/measure_case.hpp"
+#include "bench/outputs.hpp"
+#include "kernels/machine/limits.hpp"
+#include "parallel/errors.hpp"
+
+namespace twoclock {
+namespace {
+
+constexpr int kCheckFailed = 1;
+constexpr int kBadInput = 2;
+
+// Only the first rank speaks.
+struct Console {
+  explicit Console(bool speaks)
+      : out(speaks ? std::cout.rdbuf() : nullptr), progress(speaks ? std::cerr.rdbuf() : nullptr) {}
+  std::ostream out;
+  std::ostream progress;
+};
+
+// Files are read before anything is measured, so that a bad one stops the run at once. A generated
+// problem exists only while its cases run.
+class Problems {
+ public:
+  Problems(const std::vector<Case>& cases, const Communicator& ranks, std::ostream& progress)
+      : ranks_(ranks) {
+    for (const Case& planned : cases) {
+      const ProblemSource* source = planned.source.get();
+      if (!source->is_file || loaded_.count(source) != 0) continue;
+      progress << "reading " << source->name << std::endl;
+      loaded_.emplace(source, source->load(ranks_));
+    }
+  }
+
+  const Problem& of(const Case& planned) {
+    const ProblemSource* source = planned.source.get();
+    if (source != current_) loaded_.erase(current_);
+    current_ = source;
+    if (loaded_.count(source) == 0) loaded_.emplace(source, source->load(ranks_));
+    return loaded_.at(source);
+  }
+
+ private:
+  const Communicator& ranks_;
+  std::map<const ProblemSource*, Problem> loaded_;
+  const ProblemSource* current_ = nullptr;
+};
+
+Context describe_run(const Machine& machine, const Options& options,
+                     std::vector<std::string> command) {
+  Context context = machine.context;
+  if (!options.machine.empty()) context.machine = options.machine;
+  if (uses_default_suite(options)) context.suite = kSuiteVersion;
+  const std::time_t now = std::time(nullptr);
+  context.started = text(std::put_time(std::gmtime(&now), "%FT%TZ"));
+  command.front() = "twoclock";
+  context.command = std::move(command);
+  context.versions["twoclock"] = kVersion;
+  context.build = build_info();
+  return context;
+}
+
+std::vector<Case> filtered(std::vector<Case> cases, const GoogleBenchmark& library) {
+  std::vector<std::string> names(cases.size());
+  std::transform(cases.begin(), cases.end(), names.begin(),
+                 [](const Case& planned) { return case_name(planned.result); });
+  const auto passed = library.filter(names);
+  const auto dropped = [&](const Case& planned) {
+    return passed.count(case_name(planned.result)) == 0;
+  };
+  cases.erase(std::remove_if(cases.begin(), cases.end(), dropped), cases.end());
+  return cases;
+}
+
+Result run_case(const Case& planned, Problems& problems, const Bench& bench) {
+  Result result = planned.result;
+  try {
+    if (result.status == kOk) result = measure_case(planned, problems.of(planned), bench);
+  } catch (const Unsupported& obstacle) {
+    withdraw(result, kSkipped, obstacle.what());
+  }
+  bench.library.conclude(case_name(result), result);
+  return result;
+}
+
+std::string outcome(const Result& result) {
+  return result.host_time_s ? figure(1e6 * result.host_time_s->median) + " us"
+                            : text(result.status, ", ", result.reason.value_or(""));
+}
+
+int run(const Options& options, const std::vector<std::string>& command, Console& console) {
+  Machine machine(options.threads);
+  if (options.check_clocks) return check_clocks(machine, console.out) ? 0 : kCheckFailed;
+
+  GoogleBenchmark library(options.library);
+  const auto cases = filtered(plan_cases(options, machine), library);
+  if (options.list) {
+    for (const Case& planned : cases) {
+      const Result& result = planned.result;
+      console.out << case_name(result) << (result.status == kOk ? "" : "  " + outcome(result))
+                  << '\n';
+    }
+    return 0;
+  }
+
+  Record record;
+  record.context = describe_run(machine, options, command);
+  const Outputs outputs(options, record.context, machine.ranks.all);
+  Problems problems(cases, machine.ranks.all, console.progress);
+
+  const bool prints_table = options.library.format == "table";
+  const Bench bench{machine, library, measure_limits(machine), options.max_time_s};
+  record.limits = bench.limits;
+  if (prints_table) print_machine(console.out, record.context, bench.limits);
+  console.out.flush();
+  for (const Case& planned : cases) {
+    const Result& result = record.results.emplace_back(run_case(planned, problems, bench));
+    record.complete = record.results.size() == cases.size();
+    outputs.write(record, library);
+    console.progress << text("[", record.results.size(), "/", cases.size(), "] ", case_name(result),
+                             ": ", outcome(result), "\n");
+  }
+
+  if (prints_table) {
+    print_results(console.out, record);
+    console.out << "Results are in " << outputs.json_path() << '\n';
+  } else {
+    console.out << library.report(options.library.format);
+  }
+  const auto failed = [](const Result& result) { return result.status == kFailed; };
+  return std::any_of(record.results.begin(), record.results.end(), failed) ? kCheckFailed : 0;
+}
+
+}  // namespace
+}  // namespace twoclock
+
+int main(int argc, char** argv) {
+  using namespace twoclock;
+  const MpiSession mpi(argc, argv);
+  const Communicator ranks = Communicator::world();
+  Console console(ranks.rank() == 0);
+  int status = kBadInput;
+  try {
+    std::optional<Options> options;
+    ranks.agree([&] { options = parse_options(argc, argv, console.out); });
+    status = options ? run(*options, {argv, argv + argc}, console) : 0;
+  } catch (const InputError& error) {
+    console.progress << text("twoclock: ", error.what(), "\n");
+  } catch (const Unsupported& error) {
+    console.progress << text("twoclock: ", error.what(), "\n");
+  } catch (const std::exception& error) {
+    // The other ranks know nothing of this one, and would wait for it for ever.
+    std::cerr << text("twoclock: rank ", ranks.rank(), ": ", error.what(), "\n");
+    MPI_Abort(ranks.handle(), kCheckFailed);
+  }
+  // A launcher kills the job when the first rank leaves with an error, printed or not.
+  std::cout.flush();
+  ranks.barrier();
+  return status;
+}

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+namespace twoclock {
+
+// The clocks, and the one stream that all of a rank's work runs on.
+class Device {
+ public:
+  Device() = default;
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  // Whether a launch returns before its work is done. If not, fences and events are never used.
+  virtual bool asynchronous() const = 0;
+  virtual void fence() = 0;
+  // Events are numbered from zero, and recording one again replaces it.
+  virtual void record(int event) = 0;
+  virtual double elapsed_s(int from_event, int to_event) = 0;
+
+  virtual std::int64_t host_clock_ns() {
+    return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  }
+};
+
+}  // namespace twoclock

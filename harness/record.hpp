@@ -1,0 +1,178 @@
+#pragma once
+
+// One launch's results. docs/json.md and results/schema.json describe each field.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace twoclock {
+
+inline constexpr int kSchemaVersion = 1;
+
+// Each rank's mean time, compared.
+struct RankSpread {
+  double min = 0;
+  double mean = 0;
+  double max = 0;
+  int slowest = 0;
+};
+
+struct TimeStats {
+  double median = 0;
+  double mean = 0;
+  double min = 0;
+  double p95 = 0;
+  double max = 0;
+  double median_low = 0;
+  double median_high = 0;
+  std::int64_t samples = 0;
+  std::string stopped_by;
+  RankSpread ranks;
+};
+
+inline constexpr const char* kStoppedByPrecision = "precision";
+inline constexpr const char* kStoppedByTimeCap = "time-cap";
+
+struct SharedGpuTimes {
+  double longest_rank_s = 0;
+  double summed_ranks_s = 0;
+};
+
+// Per call, summed over ranks.
+struct Traffic {
+  std::int64_t messages = 0;
+  std::int64_t message_bytes = 0;
+  std::int64_t device_to_host_copies = 0;
+  std::int64_t device_to_host_bytes = 0;
+  std::int64_t host_to_device_copies = 0;
+  std::int64_t host_to_device_bytes = 0;
+  std::optional<double> mean_message_bytes;
+};
+
+struct ProblemInfo {
+  std::string name;
+  std::int64_t rows = 0;
+  std::optional<std::int64_t> columns;
+  std::optional<std::int64_t> nonzeros;
+  std::optional<double> load_time_s;
+};
+
+struct Finding {
+  std::string id;
+  std::string text;
+};
+
+inline constexpr const char* kOk = "ok";
+inline constexpr const char* kSkipped = "skipped";
+inline constexpr const char* kFailed = "failed";
+
+inline constexpr const char* kReadOnly = "read-only";
+inline constexpr const char* kReadWrite = "read-write";
+
+using PhaseTimes = std::map<std::string, std::optional<double>>;
+
+struct Result {
+  std::string op;
+  std::string impl;
+  std::string precision;
+  int index_bits = 32;
+  std::optional<std::string> halo;
+  std::string cache;
+  std::string partition = "rows";
+  std::string status = kOk;
+  std::optional<std::string> reason;
+  ProblemInfo problem;
+  std::optional<int> iterations;
+
+  std::vector<std::string> kernels;
+  std::optional<std::string> layout;
+  std::optional<std::int64_t> flops;
+  std::optional<std::int64_t> bytes;
+  std::optional<std::int64_t> moved_bytes;
+  std::optional<std::string> access;
+
+  std::optional<TimeStats> host_time_s;
+  std::optional<TimeStats> device_time_s;
+  std::optional<TimeStats> pipelined_time_s;
+  std::optional<SharedGpuTimes> shared_gpu;
+  bool device_time_is_upper_bound = false;
+  bool achieved_is_lower_bound = false;
+
+  std::optional<double> effective_gflops;
+  std::optional<double> achieved_gflops;
+  std::optional<double> pipelined_gflops;
+  std::optional<double> achieved_gbs;
+  std::optional<double> achieved_bandwidth_share;
+  std::optional<double> effective_bandwidth_share;
+  std::optional<bool> fits_in_cache;
+
+  std::optional<PhaseTimes> phases_s;
+  std::optional<Traffic> traffic;
+  std::optional<double> setup_time_s;
+  std::optional<double> first_call_time_s;
+  std::optional<double> checksum;
+  std::map<std::string, std::string> null_reasons;
+  std::vector<Finding> findings;
+};
+
+// Bandwidths and cache sizes are totals over all the hardware that the run uses.
+struct Limits {
+  double read_only_gbs = 0;
+  double read_write_gbs = 0;
+  std::optional<double> peak_gbs;
+  std::optional<std::int64_t> cache_bytes;
+  double launch_s = 0;
+  double launch_and_fence_s = 0;
+  double fence_s = 0;
+  double empty_kernel_device_s = 0;
+  double empty_event_pair_s = 0;
+  double harness_overhead_s = 0;
+  double host_to_device_latency_s = 0;
+  double device_to_host_latency_s = 0;
+  double host_to_device_gbs = 0;
+  double device_to_host_gbs = 0;
+  double allreduce_s = 0;
+};
+
+struct RankPlacement {
+  std::string host;
+  std::string launcher_cpus;
+  std::vector<std::string> thread_cpus;
+  std::optional<std::string> gpu;
+};
+
+struct Context {
+  std::string machine;
+  std::string backend;
+  int nodes = 1;
+  int gpus = 0;
+  int ranks = 1;
+  int threads_per_rank = 1;
+  std::optional<int> ranks_per_gpu;
+  std::optional<bool> mps;
+  std::string source = "measured";
+  std::string started;
+  std::optional<int> suite;
+  std::string cpu_model;
+  std::optional<std::string> gpu_model;
+  bool cores_oversubscribed = false;
+  std::optional<bool> gpu_aware_mpi;
+  std::vector<std::string> command;
+  std::map<std::string, std::string> versions;
+  std::map<std::string, std::string> build;
+  std::map<std::string, std::string> environment;
+  std::vector<RankPlacement> placement;
+};
+
+struct Record {
+  int schema = kSchemaVersion;
+  bool complete = false;
+  Context context;
+  std::optional<Limits> limits;
+  std::vector<Result> results;
+};
+
+}  // namespace twoclock

@@ -1,0 +1,48 @@
+# Only these sources see Kokkos, and so only they pass through nvcc or hipcc.
+add_library(twoclock_device OBJECT
+  implementations/kokkos_kernels.cpp
+  implementations/tuned/tuned.cpp
+  runtime/kokkos_backend.cpp)
+target_link_libraries(twoclock_device PRIVATE twoclock_parallel Kokkos::kokkos Kokkos::kokkoskernels)
+# Strict ISO mode would switch fused multiply-adds off, for the libraries and for `tuned` alike.
+target_compile_options(twoclock_device PRIVATE ${cpu_flags} $<$<STREQUAL:${backend},openmp>:-ffp-contract=fast>)
+
+if(backend STREQUAL openmp)
+  target_sources(twoclock_device PRIVATE runtime/cpu_backend.cpp)
+  find_package(BLAS QUIET)
+  if(BLAS_FOUND)
+    target_sources(twoclock_device PRIVATE implementations/vendor/system_blas.cpp)
+    target_link_libraries(twoclock_device PRIVATE BLAS::BLAS)
+  else()
+    target_sources(twoclock_device PRIVATE implementations/vendor/no_blas.cpp)
+  endif()
+else()
+  target_sources(twoclock_device PRIVATE runtime/gpu_backend.cpp implementations/vendor/gpu_libraries.cpp)
+endif()
+
+if(backend STREQUAL cuda)
+  find_package(CUDAToolkit REQUIRED)
+  target_link_libraries(twoclock_device PRIVATE CUDA::cublas CUDA::cusparse)
+elseif(backend STREQUAL hip)
+  # ROCm's own CMake packages would put compiler flags on the host code too.
+  set(rocm_hints $ENV{ROCM_PATH} /opt/rocm)
+  find_library(TWOCLOCK_ROCSPARSE rocsparse HINTS ${rocm_hints} PATH_SUFFIXES lib REQUIRED)
+  find_library(TWOCLOCK_ROCBLAS rocblas HINTS ${rocm_hints} PATH_SUFFIXES lib)
+  find_path(TWOCLOCK_ROCM_INCLUDE rocsparse/rocsparse.h HINTS ${rocm_hints} PATH_SUFFIXES include REQUIRED)
+  target_include_directories(twoclock_device SYSTEM PRIVATE ${TWOCLOCK_ROCM_INCLUDE})
+  target_link_libraries(twoclock_device PRIVATE ${TWOCLOCK_ROCSPARSE})
+  if(TWOCLOCK_ROCBLAS)
+    target_link_libraries(twoclock_device PRIVATE ${TWOCLOCK_ROCBLAS})
+  else()
+    target_compile_definitions(twoclock_device PRIVATE TWOCLOCK_WITHOUT_ROCBLAS)
+  endif()
+endif()
+
+file(GLOB operations CONFIGURE_DEPENDS operations/*.cpp)
+add_library(twoclock_kernels STATIC
+  ${operations}
+  distributed/kernel_algebra.cpp
+  implementations/table.cpp
+  machine/limits.cpp
+  machine/machine.cpp)
+target_link_libraries(twoclock_kernels PUBLIC twoclock_harness twoclock_matrices PRIVATE twoclock_device)

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "kernels/distributed/algebra.hpp"
+#include "kernels/runtime/device_array.hpp"
+
+namespace twoclock {
+
+template <class Scalar>
+class DeviceVector final : public Vector<Scalar> {
+ public:
+  DeviceVector(Backend& backend, const Layout& layout) : array_(backend, "vector", layout.size()) {}
+
+  void upload(std::int64_t first, const Scalar* values, std::int64_t count) override {
+    array_.upload(first, values, count);
+  }
+  void download(std::int64_t first, Scalar* values, std::int64_t count) const override {
+    array_.download(first, values, count);
+  }
+
+  // An algebra is only ever handed vectors that it made.
+  friend DeviceSpan<const Scalar> in(const DeviceVector& x) { return x.array_.in(); }
+  friend DeviceSpan<Scalar> out(DeviceVector& x) { return x.array_.out(); }
+
+ private:
+  DeviceArray<Scalar> array_;
+};
+
+template <class Scalar>
+DeviceSpan<const Scalar> in(const Vector<Scalar>& x) {
+  return in(static_cast<const DeviceVector<Scalar>&>(x));
+}
+
+template <class Scalar>
+DeviceSpan<Scalar> out(Vector<Scalar>& x) {
+  return out(static_cast<DeviceVector<Scalar>&>(x));
+}
+
+}  // namespace twoclock

@@ -1,0 +1,153 @@
+#pragma once
+
+// The loops of `tuned` on a GPU: neighbouring threads read neighbouring words, and each keeps
+// several loads in flight. They are Kokkos team kernels, so a CPU can run them too.
+
+#include <algorithm>
+
+#include "kernels/implementations/tuned/tuned_kernels.hpp"
+
+namespace twoclock::tuned {
+
+using Teams = Kokkos::TeamPolicy<ExecutionSpace>;
+using Member = Teams::member_type;
+
+#ifdef KOKKOS_ENABLE_HIP
+inline constexpr int kWarp = 64;
+#else
+inline constexpr int kWarp = 32;
+#endif
+inline constexpr int kBlockThreads = 256;
+inline constexpr int kLoadsInFlight = 4;
+
+// A team covers kLoadsInFlight consecutive runs of one entry a thread.
+KOKKOS_INLINE_FUNCTION std::int64_t first_entry(const Member& member) {
+  return std::int64_t{member.league_rank()} * member.team_size() * kLoadsInFlight +
+         member.team_rank();
+}
+
+KOKKOS_INLINE_FUNCTION std::int64_t thread_number(const Member& member) {
+  return std::int64_t{member.league_rank()} * member.team_size() + member.team_rank();
+}
+
+template <class Scalar, class Value, class Store>
+struct MapKernel {
+  std::int64_t size;
+  Value value;
+  Store store;
+
+  KOKKOS_FUNCTION void operator()(const Member& member) const {
+    const std::int64_t first = first_entry(member);
+    const std::int64_t step = member.team_size();
+    Scalar values[kLoadsInFlight] = {};
+    for (int k = 0; k < kLoadsInFlight; ++k) {
+      if (first + k * step < size) values[k] = value(first + k * step);
+    }
+    for (int k = 0; k < kLoadsInFlight; ++k) {
+      if (first + k * step < size) store(first + k * step, values[k]);
+    }
+  }
+};
+
+template <class Scalar, class Term>
+struct SumKernel {
+  using value_type = Scalar;
+  std::int64_t size;
+  Term term;
+
+  KOKKOS_FUNCTION void operator()(const Member& member, Scalar& total) const {
+    const std::int64_t step = member.team_size();
+    const std::int64_t sweep = step * kLoadsInFlight * member.league_size();
+    Scalar sums[kLoadsInFlight] = {};
+    std::int64_t first = first_entry(member);
+    for (; first + (kLoadsInFlight - 1) * step < size; first += sweep) {
+      for (int k = 0; k < kLoadsInFlight; ++k) sums[k] += term(first + k * step);
+    }
+    for (; first < size; first += step) sums[0] += term(first);
+    for (const Scalar sum : sums) total += sum;
+  }
+};
+
+// One thread a row.
+template <class Scalar, class Index>
+struct SlicesKernel {
+  SlicesOperands<Scalar, Index> a;
+
+  KOKKOS_FUNCTION void operator()(const Member& member) const {
+    const std::int64_t row = thread_number(member);
+    if (row >= a.row_count) return;
+    const std::int64_t end = a.offsets[row / kWarp + 1];
+    const Scalar* values = a.values + row % kWarp;
+    Scalar sum = 0;
+    for (std::int64_t diagonal = a.offsets[row / kWarp]; diagonal < end; ++diagonal) {
+      const std::int64_t column = row + a.shifts[diagonal];
+      // A select instead of a branch lets the compiler batch the loads.
+      sum += values[diagonal * kWarp] * a.x[column >= 0 && column < a.column_count ? column : 0];
+    }
+    a.y[row] = sum;
+  }
+};
+
+// A few lanes a row.
+template <class Scalar, class Index>
+struct RowsKernel {
+  RowsOperands<Scalar, Index> a;
+
+  KOKKOS_FUNCTION void operator()(const Member& member) const {
+    const std::int64_t row = thread_number(member);
+    if (row >= a.row_count) return;
+    const Scalar* values = a.values + a.offsets[row];
+    const Index* columns = a.columns + a.offsets[row];
+    const Scalar* x = a.x;
+    Scalar sum = 0;
+    Kokkos::parallel_reduce(
+        Kokkos::ThreadVectorRange(member, a.offsets[row + 1] - a.offsets[row]),
+        [=](Index entry, Scalar& partial) { partial += values[entry] * x[columns[entry]]; }, sum);
+    Kokkos::single(Kokkos::PerThread(member), [&] { a.store(row, sum); });
+  }
+};
+
+class GpuShape {
+ public:
+  template <class Scalar>
+  static constexpr int kSliceHeight = kWarp;
+
+  template <class Scalar, class Value, class Store>
+  void map(const char* label, std::int64_t size, const Value& value, const Store& store) const {
+    Kokkos::parallel_for(label, covering(size, kLoadsInFlight),
+                         MapKernel<Scalar, Value, Store>{size, value, store});
+  }
+
+  // Just enough blocks to fill the GPU once: each adds a step to the final sum.
+  template <class Scalar, class Term>
+  void sum(const char* label, std::int64_t size, const Term& term, Scalar* result) const {
+    const std::int64_t resident_entries =
+        std::int64_t{concurrency_} * kLoadsInFlight * (kOnGpu ? 1 : 3);
+    Kokkos::parallel_reduce(label, covering(std::min(size, resident_entries), kLoadsInFlight),
+                            SumKernel<Scalar, Term>{size, term}, PinnedView<Scalar>(result));
+  }
+
+  template <class Scalar, class Index>
+  void multiply(const SlicesOperands<Scalar, Index>& a) const {
+    Kokkos::parallel_for("tuned slices", covering(a.row_count, 1), SlicesKernel<Scalar, Index>{a});
+  }
+
+  template <class Scalar, class Index>
+  void multiply(const RowsOperands<Scalar, Index>& a) const {
+    int lanes = 1;
+    while (lanes < kWarp && a.row_count * lanes * kLoadsInFlight < a.value_count) lanes *= 2;
+    Kokkos::parallel_for("tuned rows", covering(a.row_count, 1, lanes),
+                         RowsKernel<Scalar, Index>{a});
+  }
+
+ private:
+  Teams covering(std::int64_t items, int items_per_thread, int lanes = 1) const {
+    const int team_size = kOnGpu ? kBlockThreads / lanes : std::min(concurrency_, 2);
+    const std::int64_t per_team = std::int64_t{team_size} * items_per_thread;
+    return {static_cast<int>((items + per_team - 1) / per_team), team_size, lanes};
+  }
+
+  int concurrency_ = ExecutionSpace().concurrency();
+};
+
+}  // namespace twoclock::tuned

@@ -1,0 +1,101 @@
+#pragma once
+
+// The matrix layouts of `tuned`, built on the host for CPU and GPU kernels alike.
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "kernels/runtime/device_array.hpp"
+#include "matrices/csr.hpp"
+
+namespace twoclock::tuned {
+
+// Slices of `height` rows, stored by diagonal. A diagonal has one index for all its values, and
+// reads consecutive entries of x. Gaps hold zeros; at the matrix's edge their columns may not
+// exist.
+template <class Scalar, class Index>
+struct DiagonalSlices {
+  // Each slice's first diagonal.
+  HostArray<Index> offsets{0};
+  // Each diagonal's column less its row, ascending within a slice.
+  HostArray<Index> shifts;
+  HostArray<Scalar> values;
+};
+
+// CSR without its empty rows. Most rows of an off-diagonal block are empty.
+template <class Scalar, class Index>
+struct OccupiedRows {
+  HostArray<Index> rows;
+  Csr<Scalar, Index> csr;
+};
+
+template <class Scalar, class Index>
+std::int64_t stored_bytes(const Csr<Scalar, Index>& csr) {
+  return bytes_of<Index>(length(csr.offsets) + csr.nonzeros()) + bytes_of<Scalar>(csr.nonzeros());
+}
+
+template <class Scalar, class Index>
+std::int64_t stored_bytes(const DiagonalSlices<Scalar, Index>& slices) {
+  return bytes_of<Index>(length(slices.offsets) + length(slices.shifts)) +
+         bytes_of<Scalar>(length(slices.values));
+}
+
+template <class Scalar, class Index>
+void add_shifts_of_row(const Csr<Scalar, Index>& csr, std::int64_t row,
+                       std::vector<Index>& shifts) {
+  auto known = shifts.begin();
+  for (auto entry = csr.offsets[row]; entry < csr.offsets[row + 1]; ++entry, ++known) {
+    const auto shift = static_cast<Index>(csr.columns[entry] - row);
+    while (known != shifts.end() && *known < shift) ++known;
+    if (known == shifts.end() || *known != shift) known = shifts.insert(known, shift);
+  }
+}
+
+// Nothing if the slices would take more bytes than CSR.
+template <class Scalar, class Index>
+std::optional<DiagonalSlices<Scalar, Index>> slice_by_diagonal(const Csr<Scalar, Index>& csr,
+                                                               int height) {
+  // Longer rows make the merge below quadratic, and are no stencil's.
+  constexpr std::int64_t kLongestRow = 4096;
+  const std::int64_t most_diagonals =
+      stored_bytes(csr) / (bytes_of<Scalar>(height) + bytes_of<Index>(1));
+  const std::int64_t rows = csr.row_count();
+
+  DiagonalSlices<Scalar, Index> slices;
+  std::vector<Index> shifts;
+  for (std::int64_t first = 0; first < rows; first += height) {
+    shifts.clear();
+    for (std::int64_t row = first; row < std::min(first + height, rows); ++row) {
+      if (csr.offsets[row + 1] - csr.offsets[row] > kLongestRow) return std::nullopt;
+      add_shifts_of_row(csr, row, shifts);
+    }
+    slices.shifts.insert(slices.shifts.end(), shifts.begin(), shifts.end());
+    if (length(slices.shifts) > most_diagonals) return std::nullopt;
+    slices.offsets.push_back(static_cast<Index>(slices.shifts.size()));
+  }
+
+  slices.values.assign(slices.shifts.size() * height, 0);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    std::int64_t diagonal = slices.offsets[row / height];
+    const std::int64_t lane = row % height;
+    for (auto entry = csr.offsets[row]; entry < csr.offsets[row + 1]; ++entry, ++diagonal) {
+      while (slices.shifts[diagonal] != csr.columns[entry] - row) ++diagonal;
+      slices.values[diagonal * height + lane] = csr.values[entry];
+    }
+  }
+  return slices;
+}
+
+template <class Scalar, class Index>
+OccupiedRows<Scalar, Index> occupied_rows(const Csr<Scalar, Index>& csr) {
+  OccupiedRows<Scalar, Index> occupied{{}, {csr.column_count, {0}, csr.columns, csr.values}};
+  for (std::int64_t row = 0; row < csr.row_count(); ++row) {
+    if (csr.offsets[row + 1] == csr.offsets[row]) continue;
+    occupied.rows.push_back(static_cast<Index>(row));
+    occupied.csr.offsets.push_back(csr.offsets[row + 1]);
+  }
+  return occupied;
+}
+
+}  // namespace twoclock::tuned

@@ -1,0 +1,32 @@
+#include "kernels/implementations/implementations.hpp"
+#include "kernels/implementations/tuned/gpu_shape.hpp"
+
+#if !TWOCLOCK_GPU
+#include "kernels/implementations/tuned/cpu_shape.hpp"
+#endif
+
+namespace twoclock {
+namespace {
+
+#if TWOCLOCK_GPU
+using NativeShape = tuned::GpuShape;
+#else
+using NativeShape = tuned::CpuShape;
+#endif
+
+template <class Scalar, class Index>
+using ForThisBackend = tuned::TunedKernels<NativeShape, Scalar, Index>;
+template <class Scalar, class Index>
+using ForGpu = tuned::TunedKernels<tuned::GpuShape, Scalar, Index>;
+
+}  // namespace
+
+AnyAlgebra make_tuned(const AlgebraSettings& settings) {
+  return distribute<ForThisBackend>(settings);
+}
+
+AnyAlgebra make_tuned_for_gpu(const AlgebraSettings& settings) {
+  return distribute<ForGpu>(settings);
+}
+
+}  // namespace twoclock

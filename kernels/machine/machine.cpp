@@ -1,0 +1,169 @@
+#include "kernels/machine/machine.hpp"
+
+#include <strings.h>
+
+#include <cstdlib>
+#include <iterator>
+#include <set>
+#include <sstream>
+
+#include "harness/gpu_aware_mpi.hpp"
+#include "harness/placement.hpp"
+#include "kernels/implementations/implementations.hpp"
+#include "matrices/host_array.hpp"
+#include "parallel/errors.hpp"
+
+namespace twoclock {
+namespace {
+
+Share share_of(const Communicator& node, const std::string& resources) {
+  const Communicator sharers = node.same(resources);
+  return {sharers.rank(), sharers.size()};
+}
+
+std::string joined(const std::vector<std::string>& words) {
+  std::string line;
+  for (const auto& word : words) line += word + " ";
+  return line;
+}
+
+template <class T>
+std::vector<T> words_of(const std::string& line) {
+  std::istringstream in(line);
+  return {std::istream_iterator<T>(in), {}};
+}
+
+std::optional<int> threads_from_environment() {
+  const char* setting = std::getenv("OMP_NUM_THREADS");
+  const auto counts = words_of<int>(setting != nullptr ? setting : "");
+  return !counts.empty() && counts[0] > 0 ? std::optional(counts[0]) : std::nullopt;
+}
+
+// OpenMP's own binding stands where the user asked for it, unless it would put the ranks that share
+// a mask on the same cores.
+bool should_pin(Share cpus) {
+  const char* binding = std::getenv("OMP_PROC_BIND");
+  if (binding != nullptr && strcasecmp(binding, "false") == 0) return false;
+  return cpus.sharers > 1 || (binding == nullptr && std::getenv("OMP_PLACES") == nullptr);
+}
+
+CpuSet cpus_in_use(const Communicator& node, const std::vector<CpuSet>& thread_cpus) {
+  std::string own;
+  for (const auto& cpus : thread_cpus) {
+    for (const int cpu : cpus) own += text(cpu, " ");
+  }
+  const auto all = words_of<int>(joined(node.gather(own)));
+  const std::set<int> distinct(all.begin(), all.end());
+  return {distinct.begin(), distinct.end()};
+}
+
+std::vector<RankPlacement> placement_of(const Communicator& all, const CpuSet& mask,
+                                        const std::vector<CpuSet>& thread_cpus,
+                                        const std::string& gpu) {
+  std::vector<std::string> own{host_name(), cpu_list(mask), gpu.empty() ? "-" : gpu};
+  for (const auto& cpus : thread_cpus) own.push_back(cpu_list(cpus));
+  std::vector<RankPlacement> placement;
+  for (const auto& line : all.gather(joined(own))) {
+    const auto words = words_of<std::string>(line);
+    placement.push_back({words[0],
+                         words[1],
+                         {words.begin() + 3, words.end()},
+                         gpu.empty() ? std::nullopt : std::optional(words[2])});
+  }
+  return placement;
+}
+
+std::map<std::string, std::string> library_versions() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> mpi{};
+  int mpi_length = 0;
+  MPI_Get_library_version(mpi.data(), &mpi_length);
+  const std::string mpi_text = mpi.data();
+  auto versions = kokkos_versions();
+  versions.merge(vendor_versions());
+  versions.merge(runtime_versions());
+  versions["mpi"] = mpi_text.substr(0, mpi_text.find('\n'));
+  versions["linux"] = kernel_version();
+  return versions;
+}
+
+// Counts each group once, through its first rank.
+template <class T>
+T sum_over_groups(const Communicator& all, const Communicator& group, T value) {
+  return all.sum(group.rank() == 0 ? value : T{});
+}
+
+void describe_gpus(Machine& machine, const GpuInfo& gpu) {
+  const auto& [all, same_gpu] = machine.ranks;
+  Context& context = machine.context;
+  machine.devices = context.gpus = sum_over_groups(all, same_gpu, 1);
+  context.ranks_per_gpu = all.max(same_gpu.size());
+  context.gpu_model = all.first_message(gpu.model);
+  context.mps = all.any(!gpu.mps) ? std::nullopt : std::optional(all.any(gpu.mps.value_or(false)));
+  const auto aware = mpi_is_gpu_aware(context.backend, context.versions["mpi"]);
+  if (!all.any(!aware)) context.gpu_aware_mpi = !all.any(!aware.value_or(false));
+  machine.cache_bytes = sum_over_groups(all, same_gpu, gpu.cache_bytes);
+  if (!all.any(!gpu.peak_gbs))
+    machine.peak_gbs = sum_over_groups(all, same_gpu, gpu.peak_gbs.value_or(0));
+  machine.device_bytes_per_rank = all.min(gpu.free_bytes / same_gpu.size());
+}
+
+void describe_cpus(Machine& machine, const Communicator& node, const CpuSet& used) {
+  const auto& all = machine.ranks.all;
+  std::int64_t bytes = 0;
+  for (const auto& cache : cache_bytes_of(used)) bytes += cache.second;
+  if (!all.any(bytes == 0)) machine.cache_bytes = sum_over_groups(all, node, bytes);
+  machine.devices = machine.context.nodes;
+  machine.context.mps = false;
+  machine.device_bytes_per_rank = machine.host_bytes_per_rank;
+}
+
+}  // namespace
+
+Machine::Machine(std::optional<int> requested_threads)
+    : ranks{Communicator::world(), Communicator::self()} {
+  const Communicator& all = ranks.all;
+  const Communicator node = all.same_node();
+  std::vector<std::string> gpus;
+  all.agree([&] { gpus = visible_gpus(); });
+
+  const CpuSet mask = launcher_cpus();
+  BackendSettings settings;
+  std::string gpu;
+  if (backend_is_gpu()) {
+    settings.gpu = choose_gpu(static_cast<int>(gpus.size()), share_of(node, joined(gpus)));
+    gpu = gpus[settings.gpu];
+    ranks.same_gpu = node.same(gpu);
+  } else {
+    const Share share = share_of(node, cpu_list(mask));
+    const auto plan = plan_threads(
+        cores_of(mask), share, requested_threads ? requested_threads : threads_from_environment());
+    settings.threads = static_cast<int>(plan.size());
+    if (should_pin(share)) settings.pin_to = plan;
+  }
+  backend = start_backend(settings);
+
+  const auto thread_cpus = observed_thread_cpus();
+  const CpuSet used = cpus_in_use(node, thread_cpus);
+  const int threads = static_cast<int>(thread_cpus.size());
+  context.machine = all.first_message(host_name());
+  context.backend = backend_name();
+  context.nodes = sum_over_groups(all, node, 1);
+  context.ranks = all.size();
+  context.threads_per_rank = all.max(threads);
+  context.cpu_model = all.first_message(cpu_model());
+  const int sharing_threads = node.same(cpu_list(mask)).sum(threads);
+  context.cores_oversubscribed = all.any(node.sum(threads) > length(cores_of(used)) ||
+                                         sharing_threads > length(cores_of(mask)));
+  context.versions = library_versions();
+  context.environment = relevant_environment();
+  context.placement = placement_of(all, mask, thread_cpus, gpu);
+
+  host_bytes_per_rank = all.min(available_memory_bytes() / node.size());
+  if (const auto info = gpu_info()) {
+    describe_gpus(*this, *info);
+  } else {
+    describe_cpus(*this, node, used);
+  }
+}
+
+}  // namespace twoclock

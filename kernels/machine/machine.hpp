@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "harness/record.hpp"
+#include "harness/sampler.hpp"
+#include "kernels/runtime/backend.hpp"
+
+namespace twoclock {
+
+// The ranks, placed on their cores and GPUs, with the back end started. One in a process.
+struct Machine {
+  // Collective.
+  explicit Machine(std::optional<int> requested_threads = std::nullopt);
+
+  Ranks ranks;
+  std::unique_ptr<Backend> backend;
+  // What was observed; the same on every rank.
+  Context context;
+  // GPUs, or nodes on a CPU back end.
+  int devices = 1;
+  // Totals over the run.
+  std::optional<std::int64_t> cache_bytes;
+  std::optional<double> peak_gbs;
+  // What the worst-off rank can count on.
+  double host_bytes_per_rank = 0;
+  double device_bytes_per_rank = 0;
+};
+
+}  // namespace twoclock

@@ -1,0 +1,67 @@
+#pragma once
+
+// Inputs depend only on the global index. They have few bits, so that both precisions hold them
+// exactly and double-precision sums of their products are exact.
+
+#include <algorithm>
+#include <limits>
+#include <vector>
+
+#include "kernels/operations/operation.hpp"
+
+namespace twoclock {
+
+// From 0 to 63, by Fibonacci hashing.
+inline int scrambled(std::int64_t index) {
+  return static_cast<int>((static_cast<std::uint64_t>(index) * 0x9E3779B97F4A7C15U) >> 58U);
+}
+
+inline double input_x(Inputs inputs, std::int64_t index) {
+  return inputs == Inputs::standard ? 1 + static_cast<double>(index % 7) / 8
+                                    : 2 + scrambled(index) / 64.0;
+}
+
+inline double input_y(Inputs inputs, std::int64_t index) {
+  return inputs == Inputs::standard ? 0.5 + static_cast<double>(index % 5) / 4
+                                    : -0.25 - scrambled(3 * index + 1) / 64.0;
+}
+
+template <class Scalar>
+inline constexpr Scalar kHuge = std::numeric_limits<Scalar>::max() / 2;
+
+// Vectors pass through the host in pieces that stay in its cache.
+template <class Scalar, class Step>
+void in_pieces(const Layout& layout, const Step& step) {
+  constexpr std::int64_t kPiece = 1 << 16;
+  std::vector<Scalar> piece(std::min(kPiece, layout.size()));
+  for (std::int64_t first = 0; first < layout.size(); first += kPiece) {
+    step(first, piece.data(), std::min(kPiece, layout.size() - first));
+  }
+}
+
+// `entry` takes a global index.
+template <class Scalar, class Entry>
+void fill(Vector<Scalar>& vector, const Layout& layout, const Entry& entry) {
+  in_pieces<Scalar>(layout, [&](std::int64_t first, Scalar* values, std::int64_t count) {
+    const std::int64_t global = layout.first() + first;
+    for (std::int64_t i = 0; i < count; ++i) values[i] = static_cast<Scalar>(entry(global + i));
+    vector.upload(first, values, count);
+  });
+}
+
+template <class Scalar>
+void fill_x(Vector<Scalar>& vector, const Layout& layout, Inputs inputs) {
+  fill(vector, layout, [=](std::int64_t index) { return input_x(inputs, index); });
+}
+
+template <class Scalar>
+void fill_y(Vector<Scalar>& vector, const Layout& layout, Inputs inputs) {
+  fill(vector, layout, [=](std::int64_t index) { return input_y(inputs, index); });
+}
+
+template <class Scalar>
+void fill_huge(Vector<Scalar>& vector, const Layout& layout) {
+  fill(vector, layout, [](std::int64_t /*index*/) { return kHuge<Scalar>; });
+}
+
+}  // namespace twoclock

@@ -1,0 +1,108 @@
+#pragma once
+
+// Plain host arithmetic to check results against. It shares nothing with the kernels, the halo plan
+// or the split into blocks.
+
+#include <cmath>
+#include <iomanip>
+#include <limits>
+
+#include "kernels/operations/inputs.hpp"
+#include "parallel/errors.hpp"
+
+namespace twoclock {
+
+struct Expected {
+  double value = 0;
+  // The sum of the terms' magnitudes.
+  double magnitude = 0;
+  std::int64_t terms = 0;
+
+  void add(double term) {
+    value += term;
+    magnitude += std::abs(term);
+    ++terms;
+  }
+};
+
+// Short sums get the worst-case rounding bound. For long ones that bound would pass a dropped
+// block, so they get a multiple of the expected error.
+template <class Scalar>
+bool matches(double got, const Expected& expected) {
+  using Limits = std::numeric_limits<Scalar>;
+  const auto terms = static_cast<double>(expected.terms);
+  const double roundings = 2 + (terms <= 16 ? terms : 4 * std::sqrt(terms));
+  const double tolerance = roundings * (Limits::epsilon() * expected.magnitude + Limits::min());
+  return std::isfinite(got) && std::abs(got - expected.value) <= tolerance;
+}
+
+inline std::string mismatch(const std::string& what, double got, double expected) {
+  return text(std::setprecision(std::numeric_limits<double>::max_digits10), what, " is ", got,
+              ", expected ", expected);
+}
+
+// The 2-norm over all ranks. Squares are long doubles because they can overflow where the norm does
+// not.
+class Norm {
+ public:
+  void add(double value) { squares_ += static_cast<long double>(value) * value; }
+
+  double over(const Communicator& ranks) const {
+    double norm = 0;
+    for (const double part : ranks.gather(static_cast<double>(std::sqrt(squares_))))
+      norm = std::hypot(norm, part);
+    return norm;
+  }
+
+ private:
+  long double squares_ = 0;
+};
+
+// `expected` takes a global index. The checksum is the vector's 2-norm.
+template <class Scalar, class Reference>
+Verdict verify_entries(const Vector<Scalar>& vector, const Layout& layout,
+                       const Communicator& ranks, const Reference& expected) {
+  std::string first_mismatch;
+  Norm norm;
+  in_pieces<Scalar>(layout, [&](std::int64_t first, Scalar* values, std::int64_t count) {
+    vector.download(first, values, count);
+    const std::int64_t global = layout.first() + first;
+    for (std::int64_t i = 0; i < count && first_mismatch.empty(); ++i) {
+      const Expected entry = expected(global + i);
+      if (!matches<Scalar>(values[i], entry)) {
+        first_mismatch = mismatch(text("entry ", global + i), values[i], entry.value);
+      }
+    }
+    for (std::int64_t i = 0; i < count; ++i) norm.add(values[i]);
+  });
+  return {ranks.first_message(first_mismatch), norm.over(ranks)};
+}
+
+// `term` takes a global index.
+template <class Term>
+Expected expected_sum(const Layout& layout, const Communicator& ranks, const Term& term) {
+  Expected own;
+  for (std::int64_t index = layout.first(); index < layout.end(); ++index) own.add(term(index));
+  return {ranks.sum(own.value), ranks.sum(own.magnitude), layout.global_size()};
+}
+
+// Every rank must have received the value.
+template <class Scalar>
+Verdict verify_value(Scalar got, const Expected& expected, const Communicator& ranks) {
+  const bool right = matches<Scalar>(got, expected);
+  return {ranks.first_message(right ? "" : mismatch("the result", got, expected.value)), got};
+}
+
+// `x` takes a global column.
+template <class X>
+Expected expected_row(const HostMatrix& matrix, std::int64_t global_row, const X& x) {
+  const auto& csr = matrix.local;
+  const std::int64_t row = global_row - matrix.rows.first();
+  Expected sum;
+  for (auto entry = csr.offsets[row]; entry < csr.offsets[row + 1]; ++entry) {
+    sum.add(csr.values[entry] * x(csr.columns[entry]));
+  }
+  return sum;
+}
+
+}  // namespace twoclock

@@ -1,0 +1,38 @@
+#include "kernels/operations/vector_operation.hpp"
+
+namespace twoclock {
+namespace {
+
+template <class Scalar>
+class VecDot final : public VectorOperation<Scalar> {
+ public:
+  using VectorOperation<Scalar>::VectorOperation;
+
+  Work work() const override { return this->per_entry(2, 2, 0); }
+
+  void reset(Inputs inputs) override {
+    fill_x(*x_, this->layout_, inputs);
+    fill_y(*y_, this->layout_, inputs);
+    result_ = kHuge<Scalar>;
+  }
+
+  void run(Stopwatch& watch) override { result_ = this->algebra_.dot(*x_, *y_, watch); }
+
+  Verdict verify(Inputs inputs) const override {
+    const auto term = [=](std::int64_t i) { return input_x(inputs, i) * input_y(inputs, i); };
+    return verify_value(result_, expected_sum(this->layout_, this->ranks_, term), this->ranks_);
+  }
+
+ private:
+  std::unique_ptr<Vector<Scalar>> x_ = this->make_vector();
+  std::unique_ptr<Vector<Scalar>> y_ = this->make_vector();
+  Scalar result_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Operation> make_vec_dot(const OperationSetup& setup) {
+  return make_typed<VecDot>(setup);
+}
+
+}  // namespace twoclock

@@ -1,0 +1,38 @@
+#include "kernels/operations/vector_operation.hpp"
+
+namespace twoclock {
+namespace {
+
+template <class Scalar>
+class VecNorm final : public VectorOperation<Scalar> {
+ public:
+  using VectorOperation<Scalar>::VectorOperation;
+
+  Work work() const override { return this->per_entry(2, 1, 0); }
+
+  void reset(Inputs inputs) override {
+    fill_x(*x_, this->layout_, inputs);
+    result_ = kHuge<Scalar>;
+  }
+
+  void run(Stopwatch& watch) override { result_ = this->algebra_.norm(*x_, watch); }
+
+  Verdict verify(Inputs inputs) const override {
+    const auto square = [=](std::int64_t i) { return input_x(inputs, i) * input_x(inputs, i); };
+    const Expected squares = expected_sum(this->layout_, this->ranks_, square);
+    const double norm = std::sqrt(squares.value);
+    return verify_value(result_, {norm, norm, squares.terms}, this->ranks_);
+  }
+
+ private:
+  std::unique_ptr<Vector<Scalar>> x_ = this->make_vector();
+  Scalar result_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Operation> make_vec_norm(const OperationSetup& setup) {
+  return make_typed<VecNorm>(setup);
+}
+
+}  // namespace twoclock

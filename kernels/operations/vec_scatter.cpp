@@ -1,0 +1,85 @@
+#include "kernels/operations/operations.hpp"
+#include "kernels/operations/reference.hpp"
+#include "kernels/operations/traffic.hpp"
+#include "kernels/runtime/device_array.hpp"
+
+namespace twoclock {
+namespace {
+
+template <class Scalar>
+class VecScatter final : public Operation {
+ public:
+  VecScatter(Algebra<Scalar>& algebra, const OperationSetup& setup)
+      : problem_(setup.problem),
+        ranks_(setup.ranks),
+        index_bytes_(setup.index_bits / 8),
+        scatter_(algebra.scatter(problem_.halo)),
+        x_(algebra.vector(problem_.entries)) {}
+
+  Work work() const override {
+    const auto& halo = problem_.halo;
+    const std::int64_t moved = ranks_.sum(length(halo.pack_indices) + length(halo.unpack_indices));
+    if (moved == 0) throw Unsupported("no rank needs another's entries, so there is no halo");
+    return {std::nullopt, moved * (index_bytes_ + bytes_of<Scalar>(2)), kReadWrite, std::nullopt,
+            total_traffic(scatter_->traffic(), ranks_)};
+  }
+
+  void reset(Inputs inputs) override {
+    fill_x(*x_, problem_.entries, inputs);
+    scatter_->fill_buffers(kHuge<Scalar>);
+  }
+
+  void run(Stopwatch& watch) override { scatter_->run(*x_, watch); }
+
+  Verdict verify(Inputs inputs) const override {
+    const auto& indices = problem_.halo.ghosts;
+    const auto ghosts = scatter_->download_ghosts();
+    std::string first_mismatch;
+    for (std::size_t ghost = 0; ghost < ghosts.size() && first_mismatch.empty(); ++ghost) {
+      const double expected = input_x(inputs, indices[ghost]);
+      if (ghosts[ghost] != expected) {
+        first_mismatch =
+            mismatch(text("the ghost of entry ", indices[ghost]), ghosts[ghost], expected);
+      }
+    }
+    const Norm norm =
+        problem_.info.nonzeros ? product_norm(inputs, ghosts) : first_message_norm(ghosts);
+    return {ranks_.first_message(first_mismatch), norm.over(ranks_)};
+  }
+
+ private:
+  // Which ghosts exist depends on the rank count; these two checksums do not.
+  Norm product_norm(Inputs inputs, const HostArray<Scalar>& ghosts) const {
+    const auto& indices = problem_.halo.ghosts;
+    const auto x = [&](std::int64_t column) -> double {
+      if (problem_.entries.owns(column)) return input_x(inputs, column);
+      return ghosts[std::lower_bound(indices.begin(), indices.end(), column) - indices.begin()];
+    };
+    Norm norm;
+    const auto& matrix = problem_.matrix;
+    for (auto row = matrix.rows.first(); row < matrix.rows.end(); ++row)
+      norm.add(expected_row(matrix, row, x).value);
+    return norm;
+  }
+
+  Norm first_message_norm(const HostArray<Scalar>& ghosts) const {
+    Norm norm;
+    if (problem_.halo.receives.front().rank != 0) return norm;
+    for (const Scalar ghost : ghosts) norm.add(ghost);
+    return norm;
+  }
+
+  const Problem& problem_;
+  Communicator ranks_;
+  std::int64_t index_bytes_;
+  std::unique_ptr<Scatter<Scalar>> scatter_;
+  std::unique_ptr<Vector<Scalar>> x_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operation> make_vec_scatter(const OperationSetup& setup) {
+  return make_typed<VecScatter>(setup);
+}
+
+}  // namespace twoclock

@@ -1,0 +1,67 @@
+#pragma once
+
+// The back end as the rest of the program sees it. Nothing here needs Kokkos or a GPU compiler.
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/device.hpp"
+#include "harness/host.hpp"
+
+namespace twoclock {
+
+// Pinned memory is host memory that kernels and queued copies can reach.
+enum class Memory { device, pinned };
+
+class Backend : public Device {
+ public:
+  // Throws Unsupported when memory runs out.
+  virtual void* allocate(const std::string& label, std::size_t bytes, Memory memory) = 0;
+  virtual void release(void* data, Memory memory) = 0;
+  // Queued like a kernel: neither side may be touched before a fence.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+};
+
+struct GpuInfo {
+  std::string model;
+  std::optional<double> peak_gbs;
+  std::int64_t cache_bytes = 0;
+  double free_bytes = 0;
+  std::optional<bool> mps;
+};
+
+struct BackendSettings {
+  int gpu = 0;
+  int threads = 1;
+  // One set for each thread; empty leaves the threads where they are.
+  std::vector<CpuSet> pin_to;
+};
+
+// "openmp", "cuda" or "hip".
+std::string backend_name();
+inline bool backend_is_gpu() { return backend_name() != "openmp"; }
+
+// Identities that are the same in every process, whatever it was shown. Empty on a CPU back end; a
+// GPU back end that sees no GPU throws InputError.
+std::vector<std::string> visible_gpus();
+CpuSet launcher_cpus();
+
+// Starts Kokkos, which can be done once in a process.
+std::unique_ptr<Backend> start_backend(const BackendSettings& settings);
+
+// These need a started back end.
+std::optional<GpuInfo> gpu_info();
+std::vector<CpuSet> observed_thread_cpus();
+std::map<std::string, std::string> runtime_versions();
+void launch_empty_kernel();
+// Launches a kernel that watches the device's own clock for this long.
+void launch_spin_kernel(double duration_s);
+// The labels of the Kokkos kernels and regions that `step` starts, each once.
+std::vector<std::string> trace_kernels(const std::function<void()>& step);
+
+}  // namespace twoclock

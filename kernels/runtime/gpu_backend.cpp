@@ -1,0 +1,206 @@
+#include <array>
+#include <iomanip>
+
+#include "kernels/runtime/gpu_api.hpp"
+#include "kernels/runtime/kokkos_backend.hpp"
+
+namespace twoclock {
+namespace {
+
+class GpuBackend final : public KokkosBackend {
+ public:
+  explicit GpuBackend(const BackendSettings& settings)
+      : KokkosBackend(settings), stream_(gpu::stream()) {}
+
+  ~GpuBackend() override {
+    for (const auto event : events_) static_cast<void>(GPU(EventDestroy)(event));
+  }
+
+  bool asynchronous() const override { return true; }
+  void fence() override { ExecutionSpace().fence(); }
+
+  // New events are needed only during warm-up.
+  void record(int event) override {
+    while (event >= length(events_)) GPU_CHECKED(GPU(EventCreate)(&events_.emplace_back()));
+    GPU_CHECKED(GPU(EventRecord)(events_[event], stream_));
+  }
+
+  double elapsed_s(int from, int to) override {
+    float milliseconds = 0;
+    GPU_CHECKED(GPU(EventElapsedTime)(&milliseconds, events_[from], events_[to]));
+    return 1e-3 * milliseconds;
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    GPU_CHECKED(GPU(MemcpyAsync)(to, from, bytes, GPU(MemcpyDefault), stream_));
+  }
+
+ private:
+  GPU(Stream_t) stream_;
+  std::vector<GPU(Event_t)> events_;
+};
+
+gpu::Properties properties_of(int device) {
+  gpu::Properties properties{};
+  GPU_CHECKED(GPU(GetDeviceProperties)(&properties, device));
+  return properties;
+}
+
+std::string hexadecimal(const char (&bytes)[16]) {
+  std::ostringstream out;
+  out << std::hex << std::setfill('0');
+  for (const char byte : bytes) out << std::setw(2) << int{static_cast<unsigned char>(byte)};
+  return out.str();
+}
+
+std::optional<double> peak_gbs(int clock_khz, int bus_bits) {
+  if (clock_khz <= 0 || bus_bits <= 0) return std::nullopt;
+  return 2 * 1e-6 * clock_khz * bus_bits / 8;
+}
+
+__global__ void spin(std::uint64_t ticks);
+
+#ifdef KOKKOS_ENABLE_CUDA
+
+constexpr const char* kName = "cuda";
+
+// Instances of a partitioned GPU share a bus address, but not a UUID.
+std::string identity(int device) { return hexadecimal(properties_of(device).uuid.bytes); }
+
+void add_vendor_facts(int device, GpuInfo& info) {
+  const auto attribute = [&](cudaDeviceAttr which) {
+    int value = 0;
+    GPU_CHECKED(cudaDeviceGetAttribute(&value, which, device));
+    return value;
+  };
+  info.peak_gbs =
+      peak_gbs(attribute(cudaDevAttrMemoryClockRate), attribute(cudaDevAttrGlobalMemoryBusWidth));
+#if CUDART_VERSION >= 12030
+  // An older driver does not know the attribute; the answer then stays unknown.
+  int mps = 0;
+  if (cudaDeviceGetAttribute(&mps, cudaDevAttrMpsEnabled, device) == cudaSuccess)
+    info.mps = mps != 0;
+  static_cast<void>(cudaGetLastError());
+#endif
+}
+
+__device__ std::uint64_t device_clock() {
+  std::uint64_t nanoseconds = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+  return nanoseconds;
+}
+
+double ticks_per_second() { return 1e9; }
+
+#else
+
+constexpr const char* kName = "hip";
+
+// Some AMD GPUs all report one UUID.
+std::string identity(int device) {
+  hipUUID uuid{};
+  std::array<char, 32> bus{};
+  GPU_CHECKED(hipDeviceGetUuid(&uuid, device));
+  GPU_CHECKED(hipDeviceGetPCIBusId(bus.data(), bus.size(), device));
+  return text(hexadecimal(uuid.bytes), "@", bus.data());
+}
+
+void add_vendor_facts(int device, GpuInfo& info) {
+  const auto properties = properties_of(device);
+  const std::string architecture = properties.gcnArchName;
+  info.mps = false;
+  // Up to gfx90a the memory moves two words for each reported tick. Later parts move more, and have
+  // a last-level cache of up to 256 MiB that the runtime does not report.
+  if (architecture.rfind("gfx90", 0) == 0) {
+    info.peak_gbs = peak_gbs(properties.memoryClockRate, properties.memoryBusWidth);
+  } else {
+    info.cache_bytes += std::int64_t{256} << 20;
+  }
+}
+
+__device__ std::uint64_t device_clock() {
+#if defined(__GFX11__) || defined(__GFX12__)
+  return wall_clock64();
+#else
+  return __builtin_amdgcn_s_memrealtime();
+#endif
+}
+
+// The counter's rate is constant but differs between parts, so a long run on the host clock gives
+// it.
+double ticks_per_second() {
+  static const double rate = [] {
+    constexpr std::uint64_t kTicks = 20'000'000;
+    spin<<<1, 1, 0, gpu::stream()>>>(0);
+    ExecutionSpace().fence();
+    const Kokkos::Timer timer;
+    spin<<<1, 1, 0, gpu::stream()>>>(kTicks);
+    ExecutionSpace().fence();
+    return kTicks / timer.seconds();
+  }();
+  return rate;
+}
+
+#endif
+
+__global__ void spin(std::uint64_t ticks) {
+  const std::uint64_t start = device_clock();
+  while (device_clock() - start < ticks) {
+  }
+}
+
+}  // namespace
+
+std::string backend_name() { return kName; }
+
+std::vector<std::string> visible_gpus() {
+  int count = 0;
+  const auto status = GPU(GetDeviceCount)(&count);
+  if (status != GPU(Success) || count == 0) {
+    throw InputError(text("this is the ", kName, " build, and ", host_name(), " shows it no GPU (",
+                          GPU(GetErrorString)(status),
+                          "). Run it on a GPU node, or use --backend openmp"));
+  }
+  std::vector<std::string> identities;
+  for (int device = 0; device < count; ++device) identities.push_back(identity(device));
+  return identities;
+}
+
+CpuSet launcher_cpus() { return thread_affinity(); }
+
+std::vector<CpuSet> observed_thread_cpus() { return {thread_affinity()}; }
+
+std::unique_ptr<Backend> start_backend(const BackendSettings& settings) {
+  return std::make_unique<GpuBackend>(settings);
+}
+
+std::optional<GpuInfo> gpu_info() {
+  int device = 0;
+  GPU_CHECKED(GPU(GetDevice)(&device));
+  std::size_t free_bytes = 0;
+  std::size_t total_bytes = 0;
+  GPU_CHECKED(GPU(MemGetInfo)(&free_bytes, &total_bytes));
+  const auto properties = properties_of(device);
+  GpuInfo info;
+  info.model = properties.name;
+  info.cache_bytes = properties.l2CacheSize;
+  info.free_bytes = static_cast<double>(free_bytes);
+  add_vendor_facts(device, info);
+  return info;
+}
+
+std::map<std::string, std::string> runtime_versions() {
+  int runtime = 0;
+  int driver = 0;
+  GPU_CHECKED(GPU(RuntimeGetVersion)(&runtime));
+  GPU_CHECKED(GPU(DriverGetVersion)(&driver));
+  return {{"gpu_runtime", text(runtime)}, {"gpu_driver", text(driver)}};
+}
+
+void launch_spin_kernel(double duration_s) {
+  const auto ticks = static_cast<std::uint64_t>(duration_s * ticks_per_second());
+  spin<<<1, 1, 0, gpu::stream()>>>(ticks);
+  GPU_CHECKED(GPU(GetLastError)());
+}
+
+}  // namespace twoclock

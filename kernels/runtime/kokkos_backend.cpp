@@ -1,0 +1,93 @@
+#include "kernels/runtime/kokkos_backend.hpp"
+
+#include <algorithm>
+
+#include "kernels/runtime/kokkos.hpp"
+#include "parallel/errors.hpp"
+
+namespace twoclock {
+namespace {
+
+struct Nothing {
+  KOKKOS_FUNCTION void operator()(std::int64_t /*index*/) const {}
+};
+
+// A page lives near the thread that first writes it, so it is shared out as the kernels' work is.
+struct TouchPage {
+  static constexpr std::size_t kBytes = 4096;
+  char* data;
+  KOKKOS_FUNCTION void operator()(std::int64_t page) const { data[page * kBytes] = 0; }
+};
+
+std::vector<std::string>& traced_labels() {
+  static std::vector<std::string> labels;
+  return labels;
+}
+
+void trace_label(const char* label) {
+  auto& labels = traced_labels();
+  if (std::find(labels.begin(), labels.end(), label) == labels.end()) labels.emplace_back(label);
+}
+
+void trace_kernel(const char* label, std::uint32_t /*device*/, std::uint64_t* /*id*/) {
+  trace_label(label);
+}
+
+}  // namespace
+
+// Kokkos gets arguments of its own: 3.4 would take twoclock's --help and --threads.
+KokkosBackend::KokkosBackend(const BackendSettings& settings) {
+  std::vector<std::string> arguments{"twoclock", "--kokkos-disable-warnings",
+                                     text(kThreadsOption, settings.threads)};
+  if (kOnGpu) arguments.push_back(text("--kokkos-device-id=", settings.gpu));
+  std::vector<char*> argv(arguments.size() + 1);
+  std::transform(arguments.begin(), arguments.end(), argv.begin(),
+                 [](std::string& argument) { return argument.data(); });
+  int argc = static_cast<int>(arguments.size());
+  Kokkos::initialize(argc, argv.data());
+}
+
+KokkosBackend::~KokkosBackend() { Kokkos::finalize(); }
+
+void* KokkosBackend::allocate(const std::string& label, std::size_t bytes, Memory memory) {
+  void* data = nullptr;
+  try {
+    data = memory == Memory::device ? Kokkos::kokkos_malloc<DeviceSpace>(label, bytes)
+                                    : Kokkos::kokkos_malloc<PinnedSpace>(label, bytes);
+  } catch (const std::exception&) {
+    throw Unsupported(text("out of memory for ", bytes, " bytes of ", label));
+  }
+  if (!kOnGpu) {
+    prefer_huge_pages(data, bytes);
+    const auto pages = static_cast<std::int64_t>(bytes / TouchPage::kBytes);
+    Kokkos::parallel_for("first touch", Range(0, pages), TouchPage{static_cast<char*>(data)});
+  }
+  return data;
+}
+
+void KokkosBackend::release(void* data, Memory memory) {
+  if (memory == Memory::device) {
+    Kokkos::kokkos_free<DeviceSpace>(data);
+  } else {
+    Kokkos::kokkos_free<PinnedSpace>(data);
+  }
+}
+
+void launch_empty_kernel() {
+  Kokkos::parallel_for("empty", Range(0, kOnGpu ? 1 : ExecutionSpace().concurrency()), Nothing{});
+}
+
+std::vector<std::string> trace_kernels(const std::function<void()>& step) {
+  namespace tools = Kokkos::Tools::Experimental;
+  const auto users_tool = tools::get_callbacks();
+  tools::set_callbacks({});
+  tools::set_begin_parallel_for_callback(trace_kernel);
+  tools::set_begin_parallel_reduce_callback(trace_kernel);
+  tools::set_push_region_callback(trace_label);
+  traced_labels().clear();
+  step();
+  tools::set_callbacks(users_tool);
+  return traced_labels();
+}
+
+}  // namespace twoclock

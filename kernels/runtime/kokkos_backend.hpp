@@ -1,0 +1,17 @@
+#pragma once
+
+#include "kernels/runtime/backend.hpp"
+
+namespace twoclock {
+
+// What the CPU and GPU back ends share: Kokkos's lifetime and its allocations.
+class KokkosBackend : public Backend {
+ public:
+  explicit KokkosBackend(const BackendSettings& settings);
+  ~KokkosBackend() override;
+
+  void* allocate(const std::string& label, std::size_t bytes, Memory memory) override;
+  void release(void* data, Memory memory) override;
+};
+
+}  // namespace twoclock

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <sys/mman.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+namespace twoclock {
+
+// Only a hint. Huge pages cut page faults in set-up, and TLB misses in kernels.
+inline void prefer_huge_pages(void* data, std::size_t bytes) {
+  constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
+  if (std::align(kHugePageBytes, kHugePageBytes, data, bytes) != nullptr) {
+    madvise(data, bytes - bytes % kHugePageBytes, MADV_HUGEPAGE);
+  }
+}
+
+template <class T>
+struct LargeArrayAllocator {
+  using value_type = T;
+
+  LargeArrayAllocator() = default;
+  template <class U>
+  LargeArrayAllocator(const LargeArrayAllocator<U>& /*other*/) {}
+
+  T* allocate(std::size_t count) {
+    T* data = std::allocator<T>().allocate(count);
+    prefer_huge_pages(data, count * sizeof(T));
+    return data;
+  }
+  void deallocate(T* data, std::size_t count) { std::allocator<T>().deallocate(data, count); }
+
+  template <class U>
+  void construct(U* place) {
+    ::new (static_cast<void*>(place)) U;
+  }
+
+  bool operator==(const LargeArrayAllocator& /*other*/) const { return true; }
+  bool operator!=(const LargeArrayAllocator& /*other*/) const { return false; }
+};
+
+// A vector for gigabytes: resize() leaves the new entries unset.
+template <class T>
+using HostArray = std::vector<T, LargeArrayAllocator<T>>;
+
+template <class Container>
+std::int64_t length(const Container& container) {
+  return static_cast<std::int64_t>(container.size());
+}
+
+}  // namespace twoclock

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+namespace twoclock {
+
+// The user asked for something wrong; the run ends with status 2. Either every rank throws it, or
+// it is thrown inside Communicator::agree.
+class InputError : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// A case cannot run here; it is recorded as skipped. Thrown under the same rule.
+class Unsupported : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream out;
+  (out << ... << parts);
+  return out.str();
+}
+
+}  // namespace twoclock

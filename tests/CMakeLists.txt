@@ -1,0 +1,20 @@
+add_library(twoclock_kokkos_spy OBJECT support/kokkos_spy.cpp)
+target_link_libraries(twoclock_kokkos_spy PRIVATE twoclock_common Kokkos::kokkos)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
+file(GLOB rank_tests CONFIGURE_DEPENDS ranks/*.cpp)
+add_executable(twoclock-tests ${unit_tests} ${rank_tests} support/main.cpp support/mpi_spy.cpp)
+target_link_libraries(twoclock-tests PRIVATE twoclock_bench twoclock_kokkos_spy GTest::gtest GTest::gmock)
+
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(twoclock-cli-tests ${cli_tests})
+target_link_libraries(twoclock-cli-tests PRIVATE twoclock_common nlohmann_json::nlohmann_json GTest::gtest_main GTest::gmock)
+
+set(launch ${PROJECT_SOURCE_DIR}/scripts/lib/launch)
+foreach(ranks IN ITEMS 1 2 3 5)
+  add_test(NAME ranks-${ranks} COMMAND ${launch} ${MPIEXEC_EXECUTABLE} ${ranks} $<TARGET_FILE:twoclock-tests>)
+  set_tests_properties(ranks-${ranks} PROPERTIES TIMEOUT 600 PROCESSORS ${ranks})
+endforeach()
+add_test(NAME cli COMMAND twoclock-cli-tests)
+set_tests_properties(cli PROPERTIES TIMEOUT 900 RUN_SERIAL ON ENVIRONMENT
+  "TWOCLOCK=$<TARGET_FILE:twoclock>;TWOCLOCK_LAUNCH=${launch};TWOCLOCK_MPIEXEC=${MPIEXEC_EXECUTABLE}")

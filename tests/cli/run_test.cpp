@@ -1,0 +1,169 @@
+#include <set>
+
+#include "tests/cli/program.hpp"
+
+namespace twoclock::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+void expect_consistent(const nlohmann::json& result) {
+  SCOPED_TRACE(result.dump());
+  for (const char* statistic : {"min", "median", "mean", "p95", "max"}) {
+    EXPECT_GE(result["host_time_s"][statistic], result["device_time_s"][statistic]);
+  }
+  EXPECT_GT(result["device_time_s"]["median"], 0);
+  EXPECT_GE(result["setup_time_s"], result["first_call_time_s"]);
+  EXPECT_FALSE(result["kernels"].empty());
+  if (result["flops"].is_null()) return;
+  const double flops = result["flops"];
+  for (const auto& [rate, time] : {std::pair{"effective_gflops", "host_time_s"},
+                                   {"achieved_gflops", "device_time_s"},
+                                   {"pipelined_gflops", "pipelined_time_s"}}) {
+    EXPECT_NEAR(1e9 * result[rate].get<double>() * result[time]["median"].get<double>(), flops,
+                1e-9 * flops);
+  }
+}
+
+TEST_F(Program, RunsAllFiveOperationsOnAMatrix) {
+  const std::string name = "a matrix with a rather long name, as " + std::string(60, 'x') + ".mtx";
+  scratch.write(
+      name,
+      "%%MatrixMarket matrix coordinate real symmetric\n3 3 4\n1 1 2\n3 1 -1\n2 2 2\n3 3 2\n");
+  const auto record = measure(2, "--machine mine --halo staged --matrix '" + name + "'");
+  EXPECT_EQ(record["complete"], true);
+  EXPECT_EQ(record["context"]["machine"], "mine");
+  EXPECT_EQ(record["context"]["placement"].size(), 2U);
+  std::set<std::string> measured;
+  for (const auto& result : record["results"]) {
+    if (result["impl"] == "vendor" && result["status"] == "skipped") continue;
+    expect_consistent(result);
+    measured.insert(result["op"].get<std::string>());
+    if (result["op"] != "MatMult") continue;
+    EXPECT_NEAR(result["checksum"], std::hypot(0.75, 2.25, 1.5), 1e-14);
+    for (const char* phase : {"pack", "device_to_host", "mpi_wait", "host_to_device"})
+      EXPECT_GT(result["phases_s"][phase], 0);
+  }
+  EXPECT_THAT(measured,
+              testing::IsSupersetOf({"VecDot", "VecNorm", "VecAXPY", "MatMult", "VecScatter"}));
+  std::istringstream table(last.out);
+  for (std::string line; std::getline(table, line);) EXPECT_LE(line.size(), 120U) << line;
+  EXPECT_THAT(last.out, HasSubstr("Effective is by the host clock"));
+  EXPECT_THAT(last.err, HasSubstr("[1/"));
+}
+
+TEST_F(Program, GivesTheSameChecksumsOnMoreRanksThanRows) {
+  const std::string cases = "--impl tuned --op dot,norm,AXPY,matmult --matrix poisson7:2x2x1";
+  const auto one = measure(1, cases)["results"];
+  const auto five = measure(5, cases)["results"];
+  ASSERT_EQ(five.size(), 4U);
+  for (std::size_t index = 0; index < five.size(); ++index) {
+    EXPECT_NEAR(five[index]["checksum"], one[index]["checksum"], 1e-13);
+  }
+}
+
+TEST_F(Program, ExplainsWhatItCannotMeasure) {
+  const auto results = measure(
+      1, "--impl tuned --op MatMult,VecScatter --matrix poisson7:4 --cache cold")["results"];
+  EXPECT_TRUE(results[0]["pipelined_time_s"].is_null());
+  EXPECT_THAT(results[0]["null_reasons"]["pipelined_time_s"].get<std::string>(), HasSubstr("cold"));
+  EXPECT_EQ(results[1]["status"], "skipped");
+  EXPECT_THAT(results[1]["reason"].get<std::string>(), HasSubstr("no halo"));
+}
+
+TEST_F(Program, NamesEachResultFileAnew) {
+  for (int run_count = 0; run_count < 2; ++run_count)
+    EXPECT_EQ(run(1, "--n 8 --op dot --impl tuned").status, 0);
+  EXPECT_EQ(shell("ls twoclock-*.json | wc -l").out, "2\n");
+}
+
+TEST_F(Program, KeepsFinishedCasesWhenKilled) {
+  shell(
+      R"("$TWOCLOCK" --json r.json --n 1000,2000,3000,4000 --benchmark_min_time 0.2 --max-time 2 & )"
+      "for i in $(seq 1200); do [ -e r.json ] && break; sleep 0.05; done; kill -9 $!");
+  const auto record = json("r.json");
+  EXPECT_EQ(record["complete"], false);
+  EXPECT_EQ(record["results"][0]["status"], "ok");
+}
+
+TEST_F(Program, ListsWithoutMeasuring) {
+  const Outcome listed =
+      run(2, "--list --op VecScatter --impl tuned --n 1k,1000,2Ki --halo staged");
+  EXPECT_EQ(listed.out,
+            "VecScatter/tuned/message=1000/double/i32/warm/staged\n"
+            "VecScatter/tuned/message=2048/double/i32/warm/staged\n");
+  EXPECT_EQ(shell("ls").out, "err\nout\n");
+}
+
+TEST_F(Program, ListsTheDefaultSuite) {
+  const std::string listed = run(1, "--list").out;
+  for (const char* name :
+       {"VecDot/tuned/n=4096/", "VecAXPY/vendor/n=67108864/",
+        "MatMult/kokkos-kernels/poisson27:128/", "VecScatter/tuned/message=262144/"}) {
+    EXPECT_THAT(listed, HasSubstr(name));
+  }
+}
+
+TEST_F(Program, FiltersAndReportsThroughGoogleBenchmark) {
+  const Outcome outcome =
+      shell("BENCHMARK_ENABLE_RANDOM_INTERLEAVING=true " + launcher(3) +
+            R"("$TWOCLOCK" --n 999 --max-time 0.01 --json r.json --benchmark_out=gb.json )"
+            "--benchmark_filter='^Vec(Dot|Norm)/tuned' --benchmark_min_time=0.001s "
+            "--benchmark_format=json");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const auto runs = json("gb.json")["benchmarks"];
+  const auto results = json("r.json")["results"];
+  ASSERT_EQ(runs.size(), 2U);
+  EXPECT_EQ(nlohmann::json::parse(outcome.out)["benchmarks"], runs);
+  EXPECT_EQ(runs[1]["name"], "VecNorm/tuned/n=999/double/i32/warm/manual_time");
+  EXPECT_EQ(runs[1]["iterations"], results[1]["host_time_s"]["samples"]);
+  EXPECT_NEAR(runs[1]["real_time"].get<double>() / results[1]["host_time_s"]["mean"].get<double>(),
+              1e6, 1);
+}
+
+TEST_F(Program, NeverPutsTwoThreadsOnOneCoreWhileAnotherIsFree) {
+  for (const char* environment : {"", "OMP_PROC_BIND=true OMP_PLACES=cores "}) {
+    last = shell(std::string("env -u OMP_NUM_THREADS ") + environment + launcher(2) +
+                 R"("$TWOCLOCK" --n 8 --op dot --impl tuned --json r.json)");
+    const auto context = json("r.json")["context"];
+    if (context["backend"] != "openmp" ||
+        shell("test $(lscpu -p=core | grep -v '#' | sort -u | wc -l) -gt 1").status != 0)
+      GTEST_SKIP();
+    std::set<std::string> masks;
+    for (const auto& rank : context["placement"])
+      masks.insert(rank["thread_cpus"].begin(), rank["thread_cpus"].end());
+    EXPECT_EQ(masks.size(), 2 * context["threads_per_rank"].get<std::size_t>())
+        << context["placement"];
+    EXPECT_EQ(context["cores_oversubscribed"], false);
+  }
+}
+
+TEST_F(Program, RefusesBadInputOnceOnEveryRankBeforeMeasuring) {
+  scratch.write("cut.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1\n");
+  for (const auto& [arguments, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"--op VecFoo", "unknown name 'VecFoo'"},
+           {"--impl fastest", "unknown name 'fastest'"},
+           {"--n 1.5", "not a whole number"},
+           {"--frobnicate", "--frobnicate"},
+           {"--matrix missing.mtx", "missing.mtx: no such file"},
+           {"--matrix poisson7:0", "poisson7:0: the size"},
+           {"--matrix poisson7:4 --matrix cut.mtx", "cut.mtx:3: the file ends"},
+           {"--matrix cut.mtx --json cut.mtx", "names the same file"},
+           {"--json nowhere/r.json", "cannot write nowhere/r.json"},
+           {"--n 1e10", "32-bit indices"},
+           {"--matrix poisson27:99999999", "32-bit indices"},
+           {"--n 1e14 --index 64", "GB of memory"},
+           {"--benchmark_filter=nothing", "matches a case"},
+           {"'--benchmark_filter=('", "regular expression"}}) {
+    const Outcome outcome =
+        shell(launcher(2) + R"(sh -c '"$TWOCLOCK" "$@"; echo $?' - )" + arguments);
+    EXPECT_EQ(outcome.out, "2\n2\n") << arguments;
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+    EXPECT_EQ(outcome.err.find("twoclock: "), outcome.err.rfind("twoclock: ")) << outcome.err;
+    EXPECT_THAT(outcome.err, Not(HasSubstr("[1/")));
+  }
+}
+
+}  // namespace
+}  // namespace twoclock::test

@@ -1,0 +1,135 @@
+#include "tests/support/operations.hpp"
+
+#include <gtest/gtest.h>
+
+#include "kernels/implementations/implementations.hpp"
+#include "parallel/errors.hpp"
+#include "tests/support/lazy_backend.hpp"
+#include "tests/support/machine.hpp"
+
+namespace twoclock::test {
+namespace {
+
+std::vector<ProblemSource> problems() {
+  std::vector<ProblemSource> all{vector_problem(1), vector_problem(1031), vector_problem(100'003),
+                                 message_problem(1), message_problem(20'001)};
+  for (const char* grid : {"poisson7:1", "poisson7:2x1x1", "poisson7:19", "poisson27:13x11x17"}) {
+    all.push_back(matrix_problem(open_matrix(grid)));
+  }
+  for (unsigned seed = 0; seed < 8; ++seed) all.push_back(random_matrix(seed));
+  return all;
+}
+
+std::vector<AlgebraSettings> all_settings(Backend& backend) {
+  const bool direct = !backend_is_gpu() || machine().context.gpu_aware_mpi.value_or(false);
+  const Transport other = direct ? Transport::gpu_aware : Transport::staged;
+  return {{backend, world(), Precision::double_, 32, Transport::staged},
+          {backend, world(), Precision::double_, 64, other},
+          {backend, world(), Precision::single, 32, other},
+          {backend, world(), Precision::single, 64, Transport::staged}};
+}
+
+// Returns how many cases ran.
+int check_everything(AnyAlgebra (*make)(const AlgebraSettings&), Backend& backend) {
+  int checked = 0;
+  for (const ProblemSource& source : problems()) {
+    const Problem problem = source.load(world());
+    for (const OperationKind& operation : operations()) {
+      for (const AlgebraSettings& settings : all_settings(backend)) {
+        if (!works_on(operation, source)) continue;
+        SCOPED_TRACE(text(operation.name, " ", source.name, " ",
+                          static_cast<int>(settings.precision), " ", settings.index_bits));
+        try {
+          Trial trial(operation, make, problem, settings);
+          EXPECT_EQ(trial.check(Inputs::standard).mismatch, "");
+          EXPECT_EQ(trial.check(Inputs::changed).mismatch, "");
+          ++checked;
+        } catch (const Unsupported&) {
+          continue;
+        }
+      }
+    }
+  }
+  return checked;
+}
+
+TEST(Operations, MatchTheReferenceInEveryImplementation) {
+  const int all = check_everything(make_tuned_for_gpu, *machine().backend);
+  EXPECT_GE(all, 4 * (3 * 3 + 2 + 12));
+  for (const Implementation& implementation : implementations()) {
+    SCOPED_TRACE(implementation.name);
+    const int checked = check_everything(implementation.make, *machine().backend);
+    EXPECT_TRUE(checked == all || implementation.make == make_vendor);
+  }
+}
+
+TEST(Operations, FenceBeforeTheHostOrMpiReads) {
+  LazyBackend backend;
+  EXPECT_GT(check_everything(distribute<LazyKernels>, backend), 0);
+}
+
+TEST(Operations, HaveTheSameChecksumAndWorkAsOnOneRank) {
+  for (const ProblemSource& source : problems()) {
+    const Problem spread = source.load(world());
+    const Problem whole = source.load(Communicator::self());
+    for (const OperationKind& operation : operations()) {
+      if (!works_on(operation, source)) continue;
+      const bool is_halo =
+          operation.name == std::string("VecScatter") && source.kind == ProblemKind::matrix;
+      if (is_halo && !world().any(!spread.halo.ghosts.empty())) continue;
+      SCOPED_TRACE(text(operation.name, " ", source.name));
+      Trial on_all(operation, make_tuned, spread, {*machine().backend, world()});
+      // One rank has no halo; the checksum of one is the product's.
+      Trial on_one(is_halo ? operation_named("MatMult") : operation, make_kokkos_kernels, whole,
+                   {*machine().backend, Communicator::self()});
+      const double checksum = on_one.check(Inputs::standard).checksum;
+      EXPECT_NEAR(on_all.check(Inputs::standard).checksum, checksum, 1e-13 * std::abs(checksum));
+      if (on_all.work.flops) {
+        EXPECT_EQ(on_all.work.flops, on_one.work.flops);
+        EXPECT_EQ(on_all.work.bytes, on_one.work.bytes);
+      }
+    }
+  }
+}
+
+TEST(Operations, HaveTheDocumentedChecksumsAndWork) {
+  const auto expect = [](const char* name, const ProblemSource& source, double checksum, int flops,
+                         int bytes) {
+    const Problem problem = source.load(world());
+    Trial trial(operation_named(name), make_tuned, problem, {*machine().backend, world()});
+    EXPECT_DOUBLE_EQ(trial.check(Inputs::standard).checksum, checksum) << name;
+    EXPECT_EQ(trial.work.flops, flops) << name;
+    EXPECT_EQ(trial.work.bytes, bytes) << name;
+  };
+  // x = (1, 1.125), y = (0.5, 0.75)
+  expect("VecDot", vector_problem(2), 1.34375, 4, 32);
+  expect("VecNorm", vector_problem(2), std::hypot(1, 1.125), 4, 16);
+  expect("VecAXPY", vector_problem(2), std::hypot(0.875, 1.171875), 4, 48);
+  expect("MatMult", matrix_problem(open_matrix("poisson7:2x1x1")), std::hypot(4.875, 5.75), 8,
+         4 * 12 + 3 * 4 + 4 * 8);
+}
+
+TEST(Operations, CountTheMessagesAndCopiesOfAHalo) {
+  const std::int64_t ranks = world().size();
+  const Problem slabs = matrix_problem(open_matrix(text("poisson7:4x4x", 2 * ranks))).load(world());
+  const Traffic traffic =
+      Trial(operation_named("MatMult"), make_tuned, slabs, {*machine().backend, world()})
+          .work.traffic.value();
+  EXPECT_EQ(traffic.messages, 2 * (ranks - 1));
+  EXPECT_EQ(traffic.mean_message_bytes.value_or(128), 128);
+  EXPECT_EQ(traffic.device_to_host_copies, ranks > 1 ? ranks : 0);
+  EXPECT_EQ(traffic.host_to_device_copies, traffic.device_to_host_copies);
+  EXPECT_EQ(traffic.device_to_host_bytes, 128 * traffic.messages);
+  EXPECT_EQ(traffic.host_to_device_bytes, 128 * traffic.messages);
+}
+
+TEST(Operations, TunedSlicesAStencilAndSaysSo) {
+  const Problem grid = matrix_problem(open_matrix("poisson27:32")).load(world());
+  for (auto* make : {make_tuned, make_tuned_for_gpu}) {
+    const Trial trial(operation_named("MatMult"), make, grid, {*machine().backend, world()});
+    EXPECT_LT(trial.work.own_layout.value_or(OwnLayout{}).extra_bytes, -trial.work.bytes / 8);
+  }
+}
+
+}  // namespace
+}  // namespace twoclock::test

@@ -1,0 +1,20 @@
+#include "harness/gpu_aware_mpi.hpp"
+
+#include <gtest/gtest.h>
+
+namespace twoclock {
+namespace {
+
+TEST(GpuAwareMpi, CrayFollowsItsSwitch) {
+  setenv("MPICH_GPU_SUPPORT_ENABLED", "1", 1);
+  EXPECT_EQ(mpi_is_gpu_aware("hip", "MPI VERSION : CRAY MPICH version 8.1"), true);
+  unsetenv("MPICH_GPU_SUPPORT_ENABLED");
+  EXPECT_EQ(mpi_is_gpu_aware("hip", "MPI VERSION : CRAY MPICH version 8.1"), false);
+}
+
+TEST(GpuAwareMpi, SpectrumIsNotBelieved) {
+  EXPECT_EQ(mpi_is_gpu_aware("cuda", "IBM Spectrum MPI 10.4"), std::nullopt);
+}
+
+}  // namespace
+}  // namespace twoclock

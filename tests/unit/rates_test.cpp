@@ -1,0 +1,83 @@
+#include "analysis/rates.hpp"
+
+#include <gtest/gtest.h>
+
+#include "harness/statistics.hpp"
+
+namespace twoclock {
+namespace {
+
+// HV15R on six V100s.
+struct Rates : testing::Test {
+  Rates() {
+    limits.read_only_gbs = 5000;
+    limits.read_write_gbs = 4000;
+    limits.peak_gbs = 5400;
+    limits.cache_bytes = 36'000'000;
+    result.flops = 566'000'000;
+    result.bytes = 3'440'000'000;
+    result.access = kReadOnly;
+    result.host_time_s = summarize({2e-3});
+    result.device_time_s = summarize({1e-3});
+    result.pipelined_time_s = summarize({1.6e-3});
+  }
+  Limits limits;
+  Result result;
+};
+
+TEST_F(Rates, AreWorkOverEachMedian) {
+  derive_rates(result, limits);
+  EXPECT_EQ(result.status, kOk);
+  EXPECT_DOUBLE_EQ(*result.effective_gflops, 283);
+  EXPECT_DOUBLE_EQ(*result.achieved_gflops, 566);
+  EXPECT_DOUBLE_EQ(*result.pipelined_gflops, 353.75);
+  EXPECT_DOUBLE_EQ(*result.achieved_bandwidth_share, 0.688);
+  EXPECT_DOUBLE_EQ(*result.effective_bandwidth_share, 0.344);
+  EXPECT_FALSE(result.achieved_is_lower_bound);
+}
+
+TEST_F(Rates, BeyondThePeakFailTheCase) {
+  result.device_time_s = summarize({0.18e-3});
+  derive_rates(result, limits);
+  EXPECT_EQ(result.status, kFailed);
+  EXPECT_EQ(result.findings.at(0).id, "impossible-rate");
+  EXPECT_FALSE(result.achieved_gflops || result.effective_gflops || result.host_time_s);
+}
+
+TEST_F(Rates, BeyondThePeakArePossibleFromCache) {
+  result.bytes = 30'000'000;
+  result.device_time_s = summarize({1e-6});
+  derive_rates(result, limits);
+  EXPECT_EQ(result.status, kOk);
+}
+
+TEST_F(Rates, OfAnOwnLayoutAreJudgedByTheBytesItMoves) {
+  result.device_time_s = summarize({0.5e-3});
+  result.moved_bytes = 2'000'000'000;
+  derive_rates(result, limits);
+  EXPECT_DOUBLE_EQ(result.achieved_gbs.value_or(0), 4000);
+}
+
+TEST_F(Rates, WithoutAStatedPeakAreJudgedByTheMeasuredBandwidth) {
+  limits.peak_gbs.reset();
+  result.pipelined_time_s = summarize({0.1e-3});
+  derive_rates(result, limits);
+  EXPECT_EQ(result.status, kFailed);
+}
+
+TEST_F(Rates, OfAZeroTimeAreNullWithAReason) {
+  result.device_time_s = summarize({0});
+  derive_rates(result, limits);
+  EXPECT_FALSE(result.device_time_s || result.achieved_gflops);
+  EXPECT_EQ(result.null_reasons.count("device_time_s"), 1U);
+  EXPECT_TRUE(result.effective_gflops);
+}
+
+TEST_F(Rates, OnASharedGpuAreLowerBounds) {
+  result.shared_gpu = SharedGpuTimes{0.5e-3, 1e-3};
+  derive_rates(result, limits);
+  EXPECT_TRUE(result.achieved_is_lower_bound);
+}
+
+}  // namespace
+}  // namespace twoclock

@@ -1,0 +1,108 @@
+#include "harness/stopwatch.hpp"
+
+#include <gtest/gtest.h>
+
+#include "tests/support/simulated_device.hpp"
+
+namespace twoclock::test {
+namespace {
+
+constexpr double kExact = 1e-15;
+
+template <class AnyDevice>
+struct Timed : testing::Test {
+  AnyDevice device;
+  Stopwatch watch{device, [] {}};
+  Stopwatch::Call kernel = [this](Stopwatch& inner) {
+    inner.enter(Phase::kernel);
+    device.launch(100'000);
+  };
+};
+
+using Clocks = Timed<SimulatedDevice>;
+
+TEST_F(Clocks, HostTimeEnclosesLaunchKernelAndFence) {
+  const Sample sample = watch.time(kernel, Detail::kernels);
+  // An event on an idle stream comes before the launch latency.
+  EXPECT_NEAR(sample.device_s, 104e-6, kExact);
+  EXPECT_NEAR(sample.host_s, 111e-6, kExact);
+}
+
+TEST_F(Clocks, EarlierWorkIsNotCharged) {
+  device.launch(5'000'000);
+  EXPECT_NEAR(watch.time(kernel, Detail::kernels).host_s, 111e-6, kExact);
+}
+
+TEST_F(Clocks, WaitingForOtherRanksAtTheStartIsNotCharged) {
+  Stopwatch late(device, [&] { device.spend_on_host(900'000); });
+  EXPECT_NEAR(late.time(kernel, Detail::kernels).host_s, 111e-6, kExact);
+}
+
+TEST_F(Clocks, PipelinedCallsHideLaunchesAndRecordNoEvents) {
+  EXPECT_NEAR(watch.time(kernel, Detail::none, 10).host_s, (4 + 1000 + 7) * 1e-6, kExact);
+  EXPECT_EQ(device.events_recorded(), 0);
+}
+
+TEST_F(Clocks, DeviceTimeLeavesOutCopiesAndMpi) {
+  const Stopwatch::Call product = [&](Stopwatch& inner) {
+    inner.enter(Phase::pack);
+    device.launch(10'000);
+    inner.enter(Phase::device_to_host);
+    device.launch(20'000);
+    inner.fence();
+    kernel(inner);
+    inner.enter(Phase::mpi_wait);
+    device.spend_on_host(300'000);
+    inner.enter(Phase::off_diagonal);
+    device.launch(5'000);
+  };
+  for (const Detail detail : {Detail::kernels, Detail::phases}) {
+    const Sample sample = watch.time(product, detail);
+    EXPECT_NEAR(sample.device_s, (14 + 104 + 9) * 1e-6, kExact);
+    EXPECT_NEAR(sample.host_s, (41 + 304 + 16) * 1e-6, kExact);
+  }
+  std::map<Phase, double> total_s;
+  for (const Lap& lap : watch.laps()) total_s[lap.phase] += lap.time_s;
+  EXPECT_NEAR(total_s[Phase::device_to_host], 20e-6, kExact);
+  EXPECT_NEAR(total_s[Phase::mpi_wait], 300e-6, kExact);
+}
+
+struct DeviceThatIgnoresFences : SimulatedDevice {
+  void fence() override {}
+};
+using MissingFence = Timed<DeviceThatIgnoresFences>;
+
+TEST_F(MissingFence, IsCaught) {
+  EXPECT_THROW(watch.time(kernel, Detail::kernels), std::logic_error);
+}
+
+struct CountingCpu : SimulatedDevice {
+  int reads = 0;
+  bool asynchronous() const override { return false; }
+  std::int64_t host_clock_ns() override {
+    ++reads;
+    return SimulatedDevice::host_clock_ns();
+  }
+};
+using CpuClocks = Timed<CountingCpu>;
+
+TEST_F(CpuClocks, ReadTheHostClockOnlyAtAKernelsEdges) {
+  const Sample sample = watch.time(
+      [&](Stopwatch& inner) {
+        for (const Phase phase :
+             {Phase::mpi_post, Phase::pack, Phase::device_to_host, Phase::mpi_post, Phase::kernel,
+              Phase::mpi_wait, Phase::host_to_device, Phase::off_diagonal}) {
+          inner.enter(phase);
+          device.spend_on_host(1000);
+          inner.fence();
+        }
+      },
+      Detail::kernels);
+  EXPECT_NEAR(sample.host_s, 8e-6, kExact);
+  EXPECT_NEAR(sample.device_s, 3e-6, kExact);
+  EXPECT_EQ(device.reads, 7);
+  EXPECT_EQ(device.events_recorded(), 0);
+}
+
+}  // namespace
+}  // namespace twoclock::test
