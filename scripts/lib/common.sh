@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2034 # the scripts that source this use its variables
 # What every script needs: where things are, and how to stop.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
