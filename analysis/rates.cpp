@@ -1,6 +1,7 @@
 #include "analysis/rates.hpp"
 
 #include <iomanip>
+#include <numeric>
 
 #include "parallel/errors.hpp"
 
@@ -13,14 +14,28 @@ double assumed_peak_gbs(const Limits& limits) {
   return 3 * std::max(limits.read_only_gbs, limits.read_write_gbs);
 }
 
-std::optional<std::string> impossibility(double bytes, const Result& result, const Limits& limits) {
+// Each innermost operation must fetch what the cache cannot hold of its data.
+double bytes_from_memory(const Result& result, std::int64_t cache_bytes) {
+  const auto beyond = [&](std::int64_t bytes, std::int64_t count) {
+    return std::max(0.0, static_cast<double>(bytes) -
+                             static_cast<double>(count) * static_cast<double>(cache_bytes));
+  };
+  if (result.events.empty())
+    return beyond(result.moved_bytes.value_or(result.bytes.value_or(0)), 1);
+  std::vector<double> bytes;
+  for (const EventStats& event : result.events) {
+    bytes.push_back(beyond(event.touched_bytes, event.count));
+    if (event.parent && event.touched_bytes > 0) bytes.at(*event.parent) = 0;
+  }
+  return std::accumulate(bytes.begin(), bytes.end(), 0.0);
+}
+
+std::optional<std::string> impossibility(const Result& result, const Limits& limits) {
   if (!limits.cache_bytes) return std::nullopt;
-  // A vector that is read and written counts twice in `bytes`, but takes its room in cache once.
-  const double cached_bytes =
-      static_cast<double>(*limits.cache_bytes) * (result.access == kReadWrite ? 2 : 1);
+  const double bytes = bytes_from_memory(result, *limits.cache_bytes);
   const double peak_gbs = limits.peak_gbs.value_or(assumed_peak_gbs(limits));
   for (const auto* time : {&result.host_time_s, &result.device_time_s, &result.pipelined_time_s}) {
-    const double gbs = *time ? 1e-9 * (bytes - cached_bytes) / (*time)->median : 0;
+    const double gbs = *time ? 1e-9 * bytes / (*time)->median : 0;
     if (gbs > peak_gbs) {
       return text(std::setprecision(4), "a time of ", 1e6 * (*time)->median, " us would need ", gbs,
                   " GB/s from memory, and the hardware has at most ", peak_gbs);
@@ -44,7 +59,7 @@ void derive_rates(Result& result, const Limits& limits) {
         "the kernels are shorter than the device clock's resolution";
   }
   const std::int64_t bytes = result.moved_bytes.value_or(result.bytes.value_or(0));
-  if (const auto reason = impossibility(static_cast<double>(bytes), result, limits)) {
+  if (const auto reason = impossibility(result, limits)) {
     withdraw(result, kFailed, "impossible rate: " + *reason);
     result.findings.push_back({"impossible-rate", *reason});
     return;
@@ -55,8 +70,7 @@ void derive_rates(Result& result, const Limits& limits) {
   if (!result.flops) result.null_reasons["flops"] = "the operation only moves data";
   result.achieved_is_lower_bound = result.shared_gpu || result.device_time_is_upper_bound;
 
-  const double limit_gbs =
-      result.access == kReadWrite ? limits.read_write_gbs : limits.read_only_gbs;
+  const double limit_gbs = bandwidth_limit_gbs(result, limits);
   result.achieved_gbs = giga_rate(bytes, result.device_time_s);
   if (result.achieved_gbs) result.achieved_bandwidth_share = *result.achieved_gbs / limit_gbs;
   if (const auto gbs = giga_rate(bytes, result.host_time_s))
@@ -69,6 +83,9 @@ void withdraw(Result& result, const char* status, const std::string& reason) {
   result.host_time_s = result.device_time_s = result.pipelined_time_s = std::nullopt;
   result.shared_gpu.reset();
   result.phases_s.reset();
+  result.events.clear();
+  result.reductions.clear();
+  result.solve.reset();
   result.checksum.reset();
 }
 

@@ -6,6 +6,15 @@
 
 namespace twoclock {
 
+inline double bandwidth_limit_gbs(const Result& result, const Limits& limits) {
+  return result.access == kReadWrite ? limits.read_write_gbs : limits.read_only_gbs;
+}
+
+// The median that a solver would pay: pipelined, or from a cold cache the host time.
+inline double steady_time_s(const Result& result) {
+  return (result.pipelined_time_s ? result.pipelined_time_s : result.host_time_s).value().median;
+}
+
 // Fills in a measured result's rates, or fails it if the hardware cannot have reached them.
 void derive_rates(Result& result, const Limits& limits);
 

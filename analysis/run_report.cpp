@@ -5,6 +5,8 @@
 #include <cmath>
 #include <set>
 
+#include "analysis/rates.hpp"
+#include "analysis/solve_report.hpp"
 #include "analysis/text_table.hpp"
 #include "parallel/errors.hpp"
 
@@ -13,10 +15,6 @@ namespace {
 
 using Row = std::vector<std::string>;
 using Results = std::vector<const Result*>;
-
-std::string cell(std::optional<double> value, double scale = 1) {
-  return value ? figure(scale * *value) : "-";
-}
 
 std::string median_us(const std::optional<TimeStats>& time) {
   return time ? figure(1e6 * time->median) : "-";
@@ -48,7 +46,7 @@ constexpr std::array kNotes{
     Note{'t', "the time cap came before every median was known to 2%", hit_time_cap},
     Note{'o', "own matrix layout: GB/s counts the bytes it really moves",
          [](const Result& result) { return result.layout.has_value(); }},
-    Note{'b', "the library call blocks, so the device time is an upper bound",
+    Note{'b', "the library call blocks or communicates, so the device time is an upper bound",
          [](const Result& result) { return result.device_time_is_upper_bound; }},
     Note{'s', "ranks share a GPU, so the achieved rate is a lower bound",
          [](const Result& result) { return result.shared_gpu.has_value(); }},
@@ -110,7 +108,8 @@ void print_halos(std::ostream& out, const Results& results, const CaseColumns& n
   table.add({"operation", "problem", "impl", "call", "pack", "to host", "MPI wait", "to device",
              "unpack", "messages", "mean bytes"});
   for (const Result* result : results) {
-    if (!result->phases_s || !result->traffic || result->traffic->messages == 0) continue;
+    if (!result->phases_s || result->solve || !result->traffic || result->traffic->messages == 0)
+      continue;
     Row figures;
     for (const char* phase :
          {"call", "pack", "device_to_host", "mpi_wait", "host_to_device", "unpack"}) {
@@ -130,7 +129,7 @@ void print_reductions(std::ostream& out, const Results& results, const CaseColum
   table.add({"operation", "problem", "impl", "call", "kernel", "allreduce",
              "waiting for slower ranks", "transfer"});
   for (const Result* result : results) {
-    if (!result->phases_s || result->phases_s->count("allreduce") == 0) continue;
+    if (!result->phases_s || result->solve || result->phases_s->count("allreduce") == 0) continue;
     Row figures;
     for (const char* phase :
          {"call", "kernel", "allreduce", "allreduce_wait", "allreduce_transfer"}) {
@@ -155,6 +154,55 @@ std::vector<std::pair<std::string, Results>> grouped(const Results& results, con
     group->second.push_back(result);
   }
   return groups;
+}
+
+// The same work through each layer, beside what the memory allows.
+void print_layers(std::ostream& out, const Results& results, const CaseColumns& named,
+                  const Limits& limits) {
+  Row layers;
+  for (const std::string impl : {"tuned", "vendor", "kokkos-native", "kokkos-kernels", "petsc"}) {
+    if (std::any_of(results.begin(), results.end(),
+                    [&](const Result* result) { return result->impl == impl; }))
+      layers.push_back(impl);
+  }
+  if (layers.size() < 2) return;
+  TextTable table(2);
+  Row titles{"operation", "problem", "memory limit"};
+  titles.insert(titles.end(), layers.begin(), layers.end());
+  table.add(titles);
+  const auto work = [](const Result& result) {
+    return text(result.op, "/", result.problem.name, "/", result.halo.value_or(""));
+  };
+  for (const auto& group : grouped(results, work)) {
+    const Result& first = *group.second.front();
+    Row row = named(first, {});
+    const bool from_cache = first.fits_in_cache.value_or(false) && first.cache == "warm";
+    row.back() = from_cache ? "in cache"
+                            : figure(1e-3 * static_cast<double>(first.bytes.value_or(0)) /
+                                     bandwidth_limit_gbs(first, limits));
+    row.resize(titles.size(), "-");
+    for (const Result* result : group.second) {
+      const auto column = std::find(titles.begin(), titles.end(), result->impl);
+      if (column != titles.end())
+        row[column - titles.begin()] = figure(1e6 * steady_time_s(*result));
+    }
+    table.add(row);
+  }
+  out << "\nWhat each layer costs (us per call, pipelined if warm; the limit is for plain CSR)\n";
+  table.print(out);
+}
+
+void print_gains(std::ostream& out, const Results& results, const CaseColumns& named) {
+  TextTable table(4);
+  table.add({"operation", "problem", "impl", "over", "measured", "predicted by bytes"});
+  for (const Result* result : results) {
+    if (result->gain)
+      table.add(named(*result, {result->gain->over, figure(result->gain->measured),
+                                figure(result->gain->predicted)}));
+  }
+  if (table.size() == 1) return;
+  out << "\nSpeed-up from narrower types\n";
+  table.print(out);
 }
 
 }  // namespace
@@ -208,6 +256,11 @@ void print_results(std::ostream& out, const Record& record) {
     print_times(out, results, named);
     print_halos(out, results, named);
     if (record.context.ranks > 1) print_reductions(out, results, named);
+    for (const Result* result : results) {
+      if (result->solve) print_solve(out, *result, record.context.ranks);
+    }
+    if (record.limits) print_layers(out, results, named, *record.limits);
+    print_gains(out, results, named);
   }
   out << '\n';
   if (!measured.empty()) {
@@ -219,6 +272,11 @@ void print_results(std::ostream& out, const Record& record) {
                     [&](const Result* result) { return note.applies(*result); })) {
       out << "  " << note.letter << ": " << note.meaning << '\n';
     }
+  }
+  if (record.context.threads_per_rank > 1 &&
+      std::any_of(measured.begin(), measured.end(),
+                  [](const Result* result) { return result->impl == "petsc"; })) {
+    out << "PETSc's own loops use one thread a rank: for a fair comparison, run one rank a core.\n";
   }
   const auto outcome = [](const Result& result) {
     return text(result.status, ", ", result.reason.value_or(""));

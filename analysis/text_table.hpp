@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <ostream>
 #include <string>
 #include <vector>
@@ -28,5 +29,10 @@ void print_wrapped(std::ostream& out, const std::string& paragraph);
 
 // Three significant digits or more, without an exponent where that is short enough.
 std::string figure(double value);
+
+// A dash for what is not known.
+inline std::string cell(std::optional<double> value, double scale = 1) {
+  return value ? figure(scale * *value) : "-";
+}
 
 }  // namespace twoclock

@@ -21,3 +21,5 @@ target_link_libraries(twoclock_bench PUBLIC twoclock_kernels twoclock_analysis P
 
 add_executable(twoclock twoclock_main.cpp)
 target_link_libraries(twoclock PRIVATE twoclock_bench)
+# CLI11 takes half a minute to optimise.
+set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -29,7 +29,6 @@ class Collector final : public benchmark::BenchmarkReporter {
 
 template <class Body>
 auto* add_benchmark(const std::string& name, const Body& body) {
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns what it registers
   return benchmark::RegisterBenchmark(name.c_str(), body)
       ->UseManualTime()
       ->Unit(benchmark::kMicrosecond);

@@ -15,7 +15,7 @@ namespace {
 constexpr double kWarmUpShare = 0.05;
 constexpr double kTwoClockShare = 0.5;
 constexpr double kPipelinedShare = 0.35;
-constexpr double kPhasesShare = 0.1;
+constexpr double kInstrumentedShare = 0.1;
 
 class CaseRun {
  public:
@@ -32,18 +32,17 @@ class CaseRun {
         result.precision == "double" ? Precision::double_ : Precision::single, result.index_bits,
         result.halo == "staged" ? Transport::staged : Transport::gpu_aware};
     result.setup_time_s = sampler_.wall_s([&] {
-      ranks.agree([&] {
-        algebra_ = planned.implementation->make(settings);
-        operation_ = planned.operation->make({algebra_, problem, ranks, result.index_bits});
-      });
+      ranks.agree([&] { algebra_ = planned.implementation->make(settings); });
+      operation_ = planned.operation->make({algebra_, problem, bench.parameters});
     });
     if (result.cache == "cold")
       ranks.agree([&] { flush_.emplace(machine_, beyond_cache_bytes(machine_)); });
   }
 
   void run() {
-    record_work(operation_->work());
     if (!passes_first_check()) return;
+    result_.access = kReadOnly;
+    operation_->describe(result_);
     const TwoClocks clocks = take_times();
     if (clocks.contradictory) {
       withdraw(result_, kFailed,
@@ -57,24 +56,21 @@ class CaseRun {
   // Reading leaves no dirty lines for the timed call to write back.
   void empty_caches() {
     if (!flush_) return;
-    Stopwatch untimed(*machine_.backend, {});
+    Stopwatch untimed(*machine_.backend);
     flush_->algebra->norm(*flush_->vector, untimed);
   }
 
-  void record_work(const Work& work) {
-    result_.flops = work.flops;
-    result_.bytes = work.bytes;
-    result_.access = work.access;
-    result_.traffic = work.traffic;
-    const std::int64_t extra_bytes = work.own_layout ? work.own_layout->extra_bytes : 0;
-    if (work.own_layout) {
-      result_.layout = work.own_layout->name;
-      result_.moved_bytes = work.bytes + extra_bytes;
+  void record_work(const Cost& cost) {
+    if (cost[Count::flops] > 0 || result_.access == kReadOnly)
+      result_.flops = std::llround(cost[Count::flops]);
+    result_.bytes = std::llround(cost[Count::bytes]);
+    if (result_.layout || cost[Count::extra_bytes] != 0) {
+      result_.moved_bytes = std::llround(cost[Count::bytes] + cost[Count::extra_bytes]);
     }
-    if (machine_.cache_bytes) {
-      result_.fits_in_cache =
-          work.bytes + extra_bytes - work.rewritten_bytes <= *machine_.cache_bytes;
-    }
+    result_.traffic = traffic_of(cost);
+    const std::int64_t held_bytes =
+        result_.solve ? result_.solve->held_bytes : std::llround(touched_bytes(cost));
+    if (machine_.cache_bytes) result_.fits_in_cache = held_bytes <= *machine_.cache_bytes;
   }
 
   bool passes(const Verdict& verdict, const char* when) {
@@ -109,30 +105,66 @@ class CaseRun {
     result_.host_time_s = clocks.host;
     result_.device_time_s = clocks.device;
     result_.shared_gpu = clocks.shared_gpu;
-    result_.device_time_is_upper_bound = machine_.ranks.all.any(
-        std::visit([](const auto& algebra) { return algebra->has_blocked(); }, algebra_));
 
-    if (flush_) {
+    if (result_.solve) {
+      result_.pipelined_time_s = sampler_.uninstrumented(kPipelinedShare * cap_s);
+    } else if (flush_) {
       result_.null_reasons["pipelined_time_s"] =
           "back-to-back calls cannot each start from a cold cache";
     } else {
       result_.pipelined_time_s = sampler_.pipelined(clocks.host.median, kPipelinedShare * cap_s);
     }
 
-    const auto affordable = static_cast<std::int64_t>(kPhasesShare * cap_s / pace.wall_s);
-    result_.phases_s = sampler_.phases(std::clamp<std::int64_t>(affordable, 3, 10000));
-    if (result_.traffic) explain_absent_phases(*result_.phases_s);
+    const auto affordable = static_cast<std::int64_t>(kInstrumentedShare * cap_s / pace.wall_s);
+    record_inside(sampler_.instrumented(
+        std::clamp<std::int64_t>(affordable, result_.solve ? kFewestSamples : 2, 10000)));
+    qualify_device_times();
     return clocks;
   }
 
-  void explain_absent_phases(PhaseTimes& phases) {
-    const bool exchanges = result_.traffic && result_.traffic->messages > 0;
-    for (const std::string phase :
-         {"pack", "device_to_host", "mpi_wait", "host_to_device", "unpack"}) {
-      if (!phases.emplace(phase, std::nullopt).second) continue;
-      const char* reason = phase == "unpack" ? "ghosts are received in place"
-                                             : "MPI takes the buffers without a copy";
-      result_.null_reasons["phases_s." + phase] = exchanges ? reason : "there is no halo";
+  void record_inside(Instrumented inside) {
+    record_work(inside.cost);
+    if (result_.halo) explain_absent_phases(inside.phases, inside.cost[Count::messages] > 0);
+    result_.phases_s = std::move(inside.phases);
+    result_.events = std::move(inside.events);
+    result_.reductions = std::move(inside.reductions);
+    if (!result_.solve) return;
+    const double solve_s = result_.pipelined_time_s->median;
+    result_.solve->time_per_iteration_s = solve_s / *result_.iterations;
+    result_.solve->log = std::move(inside.log);
+    result_.solve->instrumented_time_s = inside.time;
+    result_.solve->instrumenting_cost = inside.time.median / solve_s - 1;
+  }
+
+  void explain_absent_phases(PhaseTimes& phases, bool exchanges) {
+    const char* for_all = !exchanges                      ? "there is no halo"
+                          : phases.count("mpi_wait") == 0 ? "the library hides its phases"
+                                                          : nullptr;
+    const std::map<std::string, const char*> reasons{
+        {"pack", "the off-diagonal block writes the messages"},
+        {"device_to_host", "MPI takes the buffers without a copy"},
+        {"mpi_wait", ""},
+        {"host_to_device", "MPI takes the buffers without a copy"},
+        {"unpack", "ghosts are received in place"}};
+    for (const auto& [phase, reason] : reasons) {
+      if (phases.emplace(phase, std::nullopt).second)
+        result_.null_reasons["phases_s." + phase] = for_all != nullptr ? for_all : reason;
+    }
+  }
+
+  void qualify_device_times() {
+    const auto own =
+        std::visit([](const auto& algebra) { return algebra->device_clock(); }, algebra_);
+    const auto clock = static_cast<DeviceClock>(machine_.ranks.all.max(static_cast<int>(own)));
+    result_.device_time_is_upper_bound = clock == DeviceClock::upper_bound;
+    if (clock != DeviceClock::blind) return;
+    const char* reason = "the library launches on a stream of its own";
+    result_.null_reasons["device_time_s"] = result_.null_reasons["phases_s.kernel"] = reason;
+    result_.device_time_s.reset();
+    result_.shared_gpu.reset();
+    (*result_.phases_s)["kernel"].reset();
+    for (auto* events : {&result_.events, result_.solve ? &result_.solve->log : &result_.events}) {
+      for (EventStats& event : *events) event.device_time_s.reset();
     }
   }
 

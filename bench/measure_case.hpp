@@ -10,6 +10,7 @@ struct Bench {
   GoogleBenchmark& library;
   Limits limits;
   double max_time_s;
+  Parameters parameters;
 };
 
 // Sets up, checks, times and checks again. Collective; every rank gets the same result.

@@ -105,6 +105,36 @@ void add_case_options(CLI::App& app, Options& options) {
       ->transform(one_of({"rows"}));
 }
 
+CLI::Validator between(double least, double most) {
+  return CLI::Range(least, most).description("");
+}
+
+void add_operation_options(CLI::App& app, Parameters& parameters) {
+  const auto add = [&](const char* name, auto& value, const char* help) {
+    return app.add_option(name, value, help)->group("Operations' options");
+  };
+  add("--vectors", parameters.vectors, "Vectors in VecMDot and VecMAXPY (8)")
+      ->check(between(1, kMostVectors));
+  auto* iterations =
+      add("--iterations", parameters.iterations, "Iterations in a solve (CG 50, MG 10)")
+          ->check(between(1, 1e5));
+  add("--rtol", parameters.rtol, "Solve until the residual norm has fallen by this factor")
+      ->check(between(1e-30, 0.999))
+      ->excludes(iterations);
+  add("--levels", parameters.levels, "MG's levels (3)")->check(between(1, 64));
+  add("--coarse-ranks", parameters.coarse_ranks,
+      "Ranks on each coarser level; the last holds for the rest (all)")
+      ->delimiter(',')
+      ->type_name("LIST")
+      ->check(between(1, 1e9));
+  app.add_option_function<std::string>(
+         "--coarse-placement",
+         [&](const std::string& name) { parameters.spread_coarse_ranks = name == "spread"; },
+         "compact (the first ranks; default), spread (evenly over all)")
+      ->group("Operations' options")
+      ->transform(one_of({"compact", "spread"}));
+}
+
 void add_library_options(CLI::App& app, LibraryOptions& library) {
   const auto add = [&](const char* name, auto& value, const char* help) {
     return app.add_option(name, value, help)->group("Google Benchmark");
@@ -116,9 +146,9 @@ void add_library_options(CLI::App& app, LibraryOptions& library) {
   add("--benchmark_format", library.format, "json or console, in place of the table")
       ->transform(one_of({"json", "console"}));
   add("--benchmark_repetitions", library.repetitions, "Rounds of samples for each case")
-      ->check(CLI::Range(1, 1000).description(""));
+      ->check(between(1, 1000));
   add("--benchmark_min_time", library.min_time_s, "Least timed seconds in a round (0.02)")
-      ->transform(CLI::Range(1e-9, 1e6).description(""))
+      ->transform(between(1e-9, 1e6))
       ->transform(CLI::AsNumberWithUnit(std::map<std::string, double>{{"s", 1}}).description(""));
 }
 
@@ -134,19 +164,23 @@ std::optional<Options> parse_options(int argc, const char* const* argv, std::ost
   app.footer(help_for("Operations", operations()) + "\n" +
              help_for("Implementations", implementations()));
   add_case_options(app, options);
-  int threads = 0;
-  app.add_option("--threads", threads,
+  app.add_option("--threads", options.threads,
                  "Threads per rank on a CPU (default: the rank's share of its cores)")
-      ->check(CLI::Range(1, 4096).description(""));
+      ->check(between(1, 4096));
   app.add_flag("--assume-gpu-aware-mpi", options.assume_gpu_aware_mpi,
                "Trust an MPI that does not say whether it takes device pointers");
   app.add_option("--max-time", options.max_time_s, "Seconds of sampling for each case (0.3)")
-      ->check(CLI::Range(1e-6, 1e6).description(""));
+      ->check(between(1e-6, 1e6));
   app.add_option("--machine", options.machine,
                  "The machine's name in the result (default: the host's)");
   app.add_option("--json", options.json, "The result file (default: a new name in this folder)");
   app.add_flag("--list,--benchmark_list_tests", options.list, "Show what would run");
   app.add_flag("--check-clocks", options.check_clocks, "Time kernels of known length instead");
+  app.add_flag("--log-view", options.log_view,
+               "Also print the events in the table of PETSc's -log_view");
+  app.add_option("--petsc-options", options.petsc_options,
+                 "For --impl petsc, such as \"-vec_type kokkos -mat_type aijkokkos\"");
+  add_operation_options(app, options.parameters);
   add_library_options(app, options.library);
   try {
     app.parse(argc, argv);
@@ -156,7 +190,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv, std::ost
   } catch (const CLI::ParseError& error) {
     throw InputError(text(error.what(), " (see --help)"));
   }
-  if (threads > 0) options.threads = threads;
+
   for (auto* names : {&options.operations, &options.implementations, &options.matrices,
                       &options.halos, &options.precisions, &options.caches}) {
     drop_repeats(*names);

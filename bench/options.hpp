@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "kernels/operations/operation.hpp"
+
 namespace twoclock {
 
 // Google Benchmark's own flags, under their own names.
@@ -30,6 +32,9 @@ struct Options {
   std::vector<int> index_bits{32};
   std::vector<std::string> caches{"warm"};
   std::string partition = "rows";
+  Parameters parameters;
+  std::string petsc_options;
+  bool log_view = false;
   bool assume_gpu_aware_mpi = false;
   std::optional<int> threads;
   double max_time_s = 0.3;

@@ -66,6 +66,7 @@ std::vector<Planned> plan_problems(const Options& options, const Machine& machin
       options.messages.empty() && matrices.empty() && contains(options.operations, "VecScatter");
 
   std::vector<Planned> problems;
+  problems.reserve(matrices.size() + sizes.size());
   for (const auto& matrix : matrices) problems.push_back({matrix_problem(matrix), false});
   for (const auto size : sizes) problems.push_back({vector_problem(size), false});
   for (const auto size : sizes_are_messages ? sizes : options.messages)
@@ -93,7 +94,10 @@ std::vector<std::pair<Planned, std::vector<const OperationKind*>>> pair_up(const
     auto& chosen = pairs.emplace_back(problem, 0).second;
     for (const OperationKind& operation : operations()) {
       const bool named = contains(options.operations, operation.name);
-      const bool wanted = named || options.operations.empty();
+      const bool wanted = named || (options.operations.empty() && operation.runs_by_default);
+      if (problem.is_default && operation.suits_default != nullptr &&
+          !operation.suits_default(problem.source))
+        continue;
       const bool on_defaults = given.empty() || (named && !has_given_problem(operation));
       if (wanted && contains(operation.works_on, problem.source.kind) &&
           (on_defaults || !problem.is_default)) {
@@ -104,7 +108,8 @@ std::vector<std::pair<Planned, std::vector<const OperationKind*>>> pair_up(const
   return pairs;
 }
 
-std::optional<std::string> misfit(const Case& planned, const Machine& machine) {
+std::optional<std::string> misfit(const Case& planned, const Parameters& parameters,
+                                  const Machine& machine) {
   const ProblemSource& source = *planned.source;
   const double share = source.kind == ProblemKind::message ? 1 : 1.0 / machine.ranks.all.size();
   const double entries = std::ceil(share * std::max(source.shape.rows, source.shape.columns));
@@ -118,9 +123,10 @@ std::optional<std::string> misfit(const Case& planned, const Machine& machine) {
 
   const double scalar = planned.result.precision == "double" ? sizeof(double) : sizeof(float);
   const double index = planned.result.index_bits / 8.0;
-  const double csr =
-      planned.operation->holds_matrix ? nonzeros * (scalar + index) + 2 * entries * index : 0;
-  const double device_bytes = planned.operation->vectors * entries * scalar + csr;
+  const Footprint& footprint = planned.operation->footprint;
+  const double csr = footprint.matrices * (nonzeros * (scalar + index) + 2 * entries * index);
+  const double vectors = footprint.vectors + (footprint.has_basis ? parameters.vectors : 0);
+  const double device_bytes = vectors * entries * scalar + csr;
   // The loaded problem stays for the checks; the blocks and a tuned layout pass through on their
   // way.
   const double loaded = source.kind == ProblemKind::vector ? 0 : 16 * nonzeros + 40 * entries;
@@ -152,11 +158,8 @@ std::vector<Result> settings_for(ProblemKind kind, const Options& options) {
   std::vector<Result> all(1);
   const auto vary = [&](auto field, const auto& values) {
     std::vector<Result> varied;
-    for (Result result : all) {
-      for (const auto& value : values) {
-        result.*field = value;
-        varied.push_back(result);
-      }
+    for (const Result& result : all) {
+      for (const auto& value : values) varied.emplace_back(result).*field = value;
     }
     all = varied;
   };
@@ -177,7 +180,7 @@ bool is_chosen(const Implementation& implementation, const Options& options) {
 
 void settle_obstacles(Case& planned, bool is_default, const Options& options,
                       const Machine& machine) {
-  if (const auto reason = misfit(planned, machine)) {
+  if (const auto reason = misfit(planned, options.parameters, machine)) {
     if (!is_default) throw InputError(*reason);
     withdraw(planned.result, kSkipped, *reason);
   } else if (const auto obstacle = transport_obstacle(planned.result, options, machine.context)) {

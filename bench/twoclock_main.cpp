@@ -3,12 +3,15 @@
 #include <iomanip>
 #include <iostream>
 
+#include "analysis/gains.hpp"
+#include "analysis/log_view.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/run_report.hpp"
 #include "analysis/text_table.hpp"
 #include "bench/build_info.hpp"
 #include "bench/measure_case.hpp"
 #include "bench/outputs.hpp"
+#include "kernels/implementations/petsc/session.hpp"
 #include "kernels/machine/limits.hpp"
 #include "parallel/errors.hpp"
 
@@ -114,16 +117,30 @@ int run(const Options& options, const std::vector<std::string>& command, Console
   Record record;
   record.context = describe_run(machine, options, command);
   const Outputs outputs(options, record.context, machine.ranks.all);
+  std::optional<PetscSession> petsc;
+  const auto needs_petsc = [](const Case& planned) {
+    return planned.implementation->make == make_petsc;
+  };
+  if (std::any_of(cases.begin(), cases.end(), needs_petsc)) {
+    const bool gpu_aware =
+        !options.halos.empty() && options.halos.front() == "gpu-aware" &&
+        (options.assume_gpu_aware_mpi || record.context.gpu_aware_mpi.value_or(false));
+    petsc.emplace(options.petsc_options, gpu_aware ? Transport::gpu_aware : Transport::staged,
+                  machine.ranks.all);
+    record.context.versions.merge(petsc->versions());
+  }
   Problems problems(cases, machine.ranks.all, console.progress);
 
   const bool prints_table = options.library.format == "table";
-  const Bench bench{machine, library, measure_limits(machine), options.max_time_s};
+  const Bench bench{machine, library, measure_limits(machine), options.max_time_s,
+                    options.parameters};
   record.limits = bench.limits;
   if (prints_table) print_machine(console.out, record.context, bench.limits);
   console.out.flush();
   for (const Case& planned : cases) {
     const Result& result = record.results.emplace_back(run_case(planned, problems, bench));
     record.complete = record.results.size() == cases.size();
+    derive_gains(record.results);
     outputs.write(record, library);
     console.progress << text("[", record.results.size(), "/", cases.size(), "] ", case_name(result),
                              ": ", outcome(result), "\n");
@@ -131,6 +148,7 @@ int run(const Options& options, const std::vector<std::string>& command, Console
 
   if (prints_table) {
     print_results(console.out, record);
+    if (options.log_view) print_log_view(console.out, record);
     console.out << "Results are in " << outputs.json_path() << '\n';
   } else {
     console.out << library.report(options.library.format);

@@ -20,6 +20,11 @@ class Device {
   virtual void record(int event) = 0;
   virtual double elapsed_s(int from_event, int to_event) = 0;
 
+  // Named ranges for a profiler, if one listens.
+  virtual bool profiled() const { return false; }
+  virtual void push_region(const char* /*name*/) {}
+  virtual void pop_region() {}
+
   virtual std::int64_t host_clock_ns() {
     return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
   }

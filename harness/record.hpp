@@ -74,6 +74,62 @@ inline constexpr const char* kReadWrite = "read-write";
 
 using PhaseTimes = std::map<std::string, std::optional<double>>;
 
+// An operation inside a call, from the instrumented pass: totals per call, inner events included.
+struct EventStats {
+  std::string name;
+  std::optional<int> level;
+  // The enclosing event's place in the list.
+  std::optional<int> parent;
+  std::int64_t count = 0;
+  RankSpread host_time_s;
+  std::optional<RankSpread> device_time_s;
+  std::int64_t flops = 0;
+  RankSpread rank_flops;
+  std::int64_t bytes = 0;
+  std::int64_t touched_bytes = 0;
+  std::int64_t reductions = 0;
+  Traffic traffic;
+};
+
+// The allreduces that one event makes after one other. Times are per allreduce.
+struct ReductionSite {
+  std::string event;
+  std::optional<std::string> after;
+  std::int64_t count = 0;
+  double wait_s = 0;
+  double transfer_s = 0;
+  std::optional<int> late_rank;
+  std::optional<double> late_rank_share;
+};
+
+struct GridLevel {
+  std::int64_t rows = 0;
+  int ranks = 0;
+};
+
+struct SolveInfo {
+  std::optional<double> rtol;
+  double time_per_iteration_s = 0;
+  TimeStats instrumented_time_s;
+  double instrumenting_cost = 0;
+  bool own_solver = false;
+  int restarts = 0;
+  double error_norm = 0;
+  std::int64_t held_bytes = 0;
+  std::vector<GridLevel> levels;
+  // The events merged by name. Other operations have no two of one name.
+  std::vector<EventStats> log;
+  std::optional<std::string> coarse_placement;
+  std::vector<double> residuals;
+};
+
+// Of narrower types, over the same case with the widest that were measured.
+struct Gain {
+  std::string over;
+  double measured = 0;
+  double predicted = 0;
+};
+
 struct Result {
   std::string op;
   std::string impl;
@@ -86,6 +142,7 @@ struct Result {
   std::optional<std::string> reason;
   ProblemInfo problem;
   std::optional<int> iterations;
+  std::optional<int> vectors;
 
   std::vector<std::string> kernels;
   std::optional<std::string> layout;
@@ -111,6 +168,10 @@ struct Result {
 
   std::optional<PhaseTimes> phases_s;
   std::optional<Traffic> traffic;
+  std::vector<EventStats> events;
+  std::vector<ReductionSite> reductions;
+  std::optional<SolveInfo> solve;
+  std::optional<Gain> gain;
   std::optional<double> setup_time_s;
   std::optional<double> first_call_time_s;
   std::optional<double> checksum;

@@ -78,10 +78,7 @@ void Sampler::forget_samples() {
 TimeStats Sampler::summarize_with_spread(const std::vector<double>& slowest_s,
                                          const std::vector<double>& own_s) const {
   TimeStats stats = summarize(slowest_s);
-  const auto by_rank = ranks_.all.gather(mean(own_s));
-  const auto slowest = std::max_element(by_rank.begin(), by_rank.end());
-  stats.ranks = {*std::min_element(by_rank.begin(), by_rank.end()), mean(by_rank), *slowest,
-                 static_cast<int>(slowest - by_rank.begin())};
+  stats.ranks = spread_of(ranks_.all.gather(mean(own_s)));
   return stats;
 }
 
@@ -134,6 +131,11 @@ TwoClocks Sampler::two_clocks(double cap_s) {
   return two_clocks();
 }
 
+TimeStats Sampler::uninstrumented(double cap_s) {
+  take_rounds(Detail::none, 1, cap_s);
+  return two_clocks().host;
+}
+
 TimeStats Sampler::pipelined(double call_s, double cap_s) {
   // A CPU call can be shorter than the clock's resolution.
   const double calls = std::ceil(kPipelinedBatchS / std::max(call_s, 1e-8));
@@ -141,39 +143,18 @@ TimeStats Sampler::pipelined(double call_s, double cap_s) {
   return two_clocks().host;
 }
 
-PhaseTimes Sampler::phases(std::int64_t samples) {
-  std::vector<double> total_s(kPhaseCount);
-  std::vector<int> entered(kPhaseCount);
-  std::vector<double> allreduces_s;
-  double call_s = 0;
+Instrumented Sampler::instrumented(std::int64_t samples) {
+  forget_samples();
+  EventLog log;
   for (std::int64_t index = 0; index < samples; ++index) {
-    call_s += sample(Detail::phases).host_s;
-    for (const Lap& lap : watch_.laps()) {
-      total_s[static_cast<int>(lap.phase)] += lap.time_s;
-      entered[static_cast<int>(lap.phase)] = 1;
-      if (lap.phase == Phase::allreduce) allreduces_s.push_back(lap.time_s);
-    }
+    const Sample own = sample(Detail::everything);
+    log.add(own, watch_);
+    host_s_.push_back(own.host_s);
   }
-  const auto& all = ranks_.all;
-  const double share = 1.0 / static_cast<double>(samples * all.size());
-  total_s = all.each(MPI_SUM, total_s);
-  entered = all.each(MPI_MAX, entered);
-
-  PhaseTimes times{{"call", share * all.sum(call_s)}};
-  for (std::size_t phase = 0; phase < kPhaseCount; ++phase) {
-    if (entered[phase] != 0) times[kPhaseNames.at(phase)] = share * total_s[phase];
-  }
-  if (!allreduces_s.empty()) {
-    // The last rank to arrive waits for nobody, so its time is the transfer's. Unlike a barrier
-    // before the allreduce, this changes nothing, and it needs no common clock.
-    const auto quickest_s = all.each(MPI_MIN, allreduces_s);
-    const double waited_s = std::inner_product(allreduces_s.begin(), allreduces_s.end(),
-                                               quickest_s.begin(), 0.0, std::plus(), std::minus());
-    times["allreduce_wait"] = share * all.sum(waited_s);
-    times["allreduce_transfer"] =
-        std::accumulate(quickest_s.begin(), quickest_s.end(), 0.0) / static_cast<double>(samples);
-  }
-  return times;
+  Instrumented summary = log.summarize(ranks_.all);
+  summary.time = summarize_with_spread(ranks_.all.each(MPI_MAX, host_s_), host_s_);
+  forget_samples();
+  return summary;
 }
 
 }  // namespace twoclock

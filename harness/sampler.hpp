@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "harness/event_log.hpp"
 #include "harness/record.hpp"
 #include "harness/stopwatch.hpp"
 #include "parallel/communicator.hpp"
@@ -55,8 +56,9 @@ class Sampler {
   // The two-clock pass, driven from here.
   TwoClocks two_clocks(double cap_s);
   TimeStats pipelined(double call_s, double cap_s);
-  // Means over samples and ranks, for the phases that some rank entered.
-  PhaseTimes phases(std::int64_t samples);
+  // One call at a time, with no clock readings inside it.
+  TimeStats uninstrumented(double cap_s);
+  Instrumented instrumented(std::int64_t samples);
 
   // Wall time by the slowest rank's clock.
   double wall_s(const std::function<void()>& step);

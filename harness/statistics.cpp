@@ -29,6 +29,14 @@ TimeStats summarize(std::vector<double> times_s) {
   return stats;
 }
 
+RankSpread spread_of(const std::vector<double>& by_rank) {
+  const auto slowest = std::max_element(by_rank.begin(), by_rank.end());
+  return {
+      *std::min_element(by_rank.begin(), by_rank.end()),
+      std::accumulate(by_rank.begin(), by_rank.end(), 0.0) / static_cast<double>(by_rank.size()),
+      *slowest, static_cast<int>(slowest - by_rank.begin())};
+}
+
 double median_uncertainty(const TimeStats& stats) {
   const double reach = std::max(stats.median - stats.median_low, stats.median_high - stats.median);
   return reach == 0 ? 0 : reach / stats.median;

@@ -15,6 +15,8 @@ inline constexpr std::int64_t kFewestSamples = 6;
 // The median's interval is the 95% one from order statistics, which assumes no distribution.
 TimeStats summarize(std::vector<double> times_s);
 
+RankSpread spread_of(const std::vector<double>& by_rank);
+
 // How far the interval's ends lie from the median, relative to it.
 double median_uncertainty(const TimeStats& stats);
 

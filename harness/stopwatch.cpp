@@ -4,8 +4,9 @@ namespace twoclock {
 
 Sample Stopwatch::time(const Call& call, Detail detail, std::int64_t repeats) {
   marks_.clear();
+  spans_.clear();
   events_used_ = 0;
-  detail_ = Detail::none;
+  profiled_ = device_.profiled();
   fence();
   line_up_();
 
@@ -21,6 +22,20 @@ Sample Stopwatch::time(const Call& call, Detail detail, std::int64_t repeats) {
   return sample;
 }
 
+void Stopwatch::open(Event event) {
+  if (!event.level && open_span_ >= 0) event.level = spans_[open_span_].event.level;
+  spans_.push_back({event, open_span_, {}, 0, 0, std::nullopt});
+  open_span_ = static_cast<int>(spans_.size()) - 1;
+  mark(Phase::host);
+}
+
+void Stopwatch::close() {
+  const Span& span = spans_[open_span_];
+  if (span.event.fenced) fence();
+  open_span_ = span.parent;
+  mark(Phase::host);
+}
+
 Sample Stopwatch::read_laps() {
   const auto host_s = [](const Mark& from, const Mark& to) {
     return 1e-9 * static_cast<double>(to.host_ns - from.host_ns);
@@ -33,8 +48,21 @@ Sample Stopwatch::read_laps() {
     if (!timed(from.next)) continue;
     const double time_s =
         needs_events(from.next) ? device_.elapsed_s(from.event, to.event) : host_s(from, to);
+    const double kernel_s = is_kernel(from.next) ? time_s : 0;
     laps_.push_back({from.next, time_s});
-    if (is_kernel(from.next)) sample.device_s += time_s;
+    sample.device_s += kernel_s;
+    if (from.span < 0) continue;
+    Span& span = spans_[from.span];
+    span.host_s += host_s(from, to);
+    span.device_s += kernel_s;
+    if (from.next == Phase::allreduce) span.allreduce_s = time_s;
+  }
+  for (auto span = spans_.rbegin(); span != spans_.rend(); ++span) {
+    if (span->parent < 0) continue;
+    Span& outer = spans_[span->parent];
+    outer.cost += span->cost;
+    outer.host_s += span->host_s;
+    outer.device_s += span->device_s;
   }
   return sample;
 }

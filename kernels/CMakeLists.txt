@@ -41,8 +41,17 @@ endif()
 file(GLOB operations CONFIGURE_DEPENDS operations/*.cpp)
 add_library(twoclock_kernels STATIC
   ${operations}
+  distributed/costs.cpp
   distributed/kernel_algebra.cpp
+  implementations/petsc/session.cpp
   implementations/table.cpp
   machine/limits.cpp
   machine/machine.cpp)
 target_link_libraries(twoclock_kernels PUBLIC twoclock_harness twoclock_matrices PRIVATE twoclock_device)
+
+if(petsc_usable)
+  add_library(twoclock_petsc MODULE distributed/costs.cpp implementations/petsc/algebra.cpp implementations/petsc/library.cpp)
+  target_link_libraries(twoclock_petsc PRIVATE twoclock_harness PkgConfig::PETSC)
+  add_dependencies(twoclock_kernels twoclock_petsc)
+  set_source_files_properties(implementations/petsc/session.cpp PROPERTIES COMPILE_DEFINITIONS TWOCLOCK_WITH_PETSC)
+endif()

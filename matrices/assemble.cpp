@@ -10,9 +10,9 @@ HostMatrix assemble(const Layout& rows, const Layout& columns, HostArray<Entry> 
   std::stable_sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
     return std::tie(a.row, a.column) < std::tie(b.row, b.column);
   });
-  HostMatrix matrix{rows, columns, {}};
+  HostMatrix matrix = empty_matrix(rows, columns);
   auto& csr = matrix.local;
-  csr.column_count = columns.global_size();
+
   csr.reserve(rows.size(), length(entries));
   auto entry = entries.begin();
   for (std::int64_t row = rows.first(); row < rows.end(); ++row) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 
 #include "matrices/host_array.hpp"
 #include "matrices/layout.hpp"
@@ -30,12 +31,42 @@ struct Csr {
   }
 };
 
+template <class Scalar, class Index>
+Csr<Scalar, Index> transposed(const Csr<Scalar, Index>& csr) {
+  Csr<Scalar, Index> result;
+  result.column_count = csr.row_count();
+  // Shifted by one, so that filling the rows leaves each offset at its row's end.
+  result.offsets.assign(csr.column_count + 2, 0);
+  for (const Index column : csr.columns) ++result.offsets[column + 2];
+  std::partial_sum(result.offsets.begin(), result.offsets.end(), result.offsets.begin());
+  result.columns.resize(csr.nonzeros());
+  result.values.resize(csr.nonzeros());
+  for (std::int64_t row = 0; row < csr.row_count(); ++row) {
+    for (auto entry = csr.offsets[row]; entry < csr.offsets[row + 1]; ++entry) {
+      const Index place = result.offsets[csr.columns[entry] + 1]++;
+      result.columns[place] = static_cast<Index>(row);
+      result.values[place] = csr.values[entry];
+    }
+  }
+  result.offsets.pop_back();
+  return result;
+}
+
 // One rank's rows, with global column numbers.
 struct HostMatrix {
   Layout rows;
   Layout columns;
   Csr<double, std::int64_t> local;
+  // Over all ranks.
+  std::int64_t nonzeros = 0;
 };
+
+// Ready for its rows to be appended.
+inline HostMatrix empty_matrix(const Layout& rows, const Layout& columns) {
+  HostMatrix matrix{rows, columns, {}};
+  matrix.local.column_count = columns.global_size();
+  return matrix;
+}
 
 // Counts are doubles so that absurd requests can be refused instead of overflowing.
 struct MatrixShape {

@@ -15,6 +15,10 @@ struct Message {
   int count;
 };
 
+inline std::int64_t entries_in(const std::vector<Message>& messages) {
+  return messages.empty() ? 0 : messages.back().offset + messages.back().count;
+}
+
 // Who sends which vector entries to whom.
 struct HaloPlan {
   std::vector<Message> sends;

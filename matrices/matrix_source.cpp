@@ -30,14 +30,19 @@ Grid parse_grid(const std::string& argument, const std::string& size) {
 
 MatrixSource generated(const Generator& generator, const std::string& argument, const Grid& grid) {
   const Stencil stencil = generator.stencil(grid);
-  return {argument, false, stencil_shape(grid, stencil), [=](const Communicator& ranks) {
+  return {argument,
+          false,
+          stencil_shape(grid, stencil),
+          [=](const Communicator& ranks) {
             HostMatrix matrix;
             ranks.agree([&] {
               const auto rows = Layout::even(grid.points(), ranks.size(), ranks.rank());
               matrix = stencil_matrix(grid, stencil, rows);
             });
             return matrix;
-          }};
+          },
+          grid,
+          generator.stencil == poisson7_stencil};
 }
 
 }  // namespace

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
-#include "matrices/csr.hpp"
+#include "matrices/stencil.hpp"
 #include "parallel/communicator.hpp"
 
 namespace twoclock {
@@ -16,6 +17,8 @@ struct MatrixSource {
   MatrixShape shape;
   // Collective.
   std::function<HostMatrix(const Communicator&)> load;
+  std::optional<Grid> grid = std::nullopt;
+  bool is_poisson7 = false;
 };
 
 // A generator such as poisson27:48, or a file's path. Does not communicate.

@@ -54,16 +54,13 @@ MatrixShape stencil_shape(const Grid& grid, const Stencil& stencil) {
 
 HostMatrix stencil_matrix(const Grid& grid, const Stencil& stencil, const Layout& rows) {
   const auto pattern = neighbours(stencil);
-  HostMatrix matrix{rows, rows, {}};
-  matrix.local.column_count = grid.points();
+  HostMatrix matrix = empty_matrix(rows, rows);
   matrix.local.reserve(rows.size(), rows.size() * length(pattern));
   for (std::int64_t row = rows.first(); row < rows.end(); ++row) {
-    const std::int64_t x = row % grid.nx;
-    const std::int64_t y = row / grid.nx % grid.ny;
-    const std::int64_t z = row / grid.nx / grid.ny;
+    const auto [x, y, z] = grid.point(row);
     for (const auto& at : pattern) {
       if (within(x + at.dx, grid.nx) && within(y + at.dy, grid.ny) && within(z + at.dz, grid.nz)) {
-        matrix.local.append(row + at.dx + grid.nx * (at.dy + grid.ny * at.dz), at.weight);
+        matrix.local.append(row + grid.number(at.dx, at.dy, at.dz), at.weight);
       }
     }
     matrix.local.end_row();

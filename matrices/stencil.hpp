@@ -14,6 +14,12 @@ struct Grid {
   std::int64_t nz = 1;
 
   std::int64_t points() const { return nx * ny * nz; }
+  std::int64_t number(std::int64_t x, std::int64_t y, std::int64_t z) const {
+    return x + nx * (y + ny * z);
+  }
+  std::array<std::int64_t, 3> point(std::int64_t number) const {
+    return {number % nx, number / nx % ny, number / nx / ny};
+  }
 };
 
 // The weights of the centre, face, edge and corner neighbours. Zero means not stored.

@@ -1,3 +1,6 @@
+# Tests take longer to compile than to run.
+add_compile_options(-O1)
+
 add_library(twoclock_kokkos_spy OBJECT support/kokkos_spy.cpp)
 target_link_libraries(twoclock_kokkos_spy PRIVATE twoclock_common Kokkos::kokkos)
 

@@ -1,16 +1,19 @@
 #pragma once
 
-// Distributed vectors and matrices, as operations see them. Making one does not communicate;
-// everything that takes a Stopwatch is collective.
+// Distributed vectors and matrices, as operations and solvers see them. The public calls name their
+// event and state their cost; an implementation supplies the private ones. All ranks make the same
+// calls, and whatever takes a Stopwatch communicates.
 
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "harness/record.hpp"
 #include "harness/stopwatch.hpp"
+#include "kernels/distributed/entrywise.hpp"
 #include "kernels/runtime/backend.hpp"
 #include "matrices/csr.hpp"
 #include "matrices/halo_plan.hpp"
@@ -18,65 +21,8 @@
 
 namespace twoclock {
 
-// This rank's entries, in local numbers.
-template <class Scalar>
-class Vector {
- public:
-  virtual ~Vector() = default;
-  virtual void upload(std::int64_t first, const Scalar* values, std::int64_t count) = 0;
-  virtual void download(std::int64_t first, Scalar* values, std::int64_t count) const = 0;
-};
-
-template <class Scalar>
-class Scatter {
- public:
-  virtual ~Scatter() = default;
-  virtual void run(const Vector<Scalar>& x, Stopwatch& watch) = 0;
-  virtual void fill_buffers(Scalar value) = 0;
-  virtual HostArray<Scalar> download_ghosts() const = 0;
-  // This rank's part.
-  virtual Traffic traffic() const = 0;
-};
-
-// A layout other than CSR.
-struct OwnLayout {
-  std::string name;
-  // What the layout's arrays hold on this rank, less what CSR's would.
-  std::int64_t extra_bytes = 0;
-};
-
-template <class Scalar>
-class Matrix {
- public:
-  virtual ~Matrix() = default;
-  virtual void mult(const Vector<Scalar>& x, Vector<Scalar>& y, Stopwatch& watch) = 0;
-  virtual Scatter<Scalar>& halo() = 0;
-  virtual std::optional<OwnLayout> own_layout() const = 0;
-};
-
-template <class Scalar>
-class Algebra {
- public:
-  using Vec = Vector<Scalar>;
-
-  virtual ~Algebra() = default;
-
-  // The arguments must outlive what is made from them. These throw Unsupported.
-  virtual void require_vector_operations(const Layout& layout) const = 0;
-  virtual std::unique_ptr<Vec> vector(const Layout& layout) = 0;
-  virtual std::unique_ptr<Scatter<Scalar>> scatter(const HaloPlan& halo) = 0;
-  virtual std::unique_ptr<Matrix<Scalar>> matrix(const HostMatrix& matrix,
-                                                 const HaloPlan& halo) = 0;
-
-  virtual Scalar dot(const Vec& x, const Vec& y, Stopwatch& watch) = 0;
-  virtual Scalar norm(const Vec& x, Stopwatch& watch) = 0;
-  virtual void axpy(Vec& y, Scalar alpha, const Vec& x, Stopwatch& watch) = 0;
-
-  // Whether a call so far has waited for the device inside a kernel's interval.
-  virtual bool has_blocked() const = 0;
-};
-
-using AnyAlgebra = std::variant<std::unique_ptr<Algebra<double>>, std::unique_ptr<Algebra<float>>>;
+// In one VecMDot or VecMAXPY.
+inline constexpr int kMostVectors = 128;
 
 enum class Precision { double_, single };
 enum class Transport { staged, gpu_aware };
@@ -88,5 +34,226 @@ struct AlgebraSettings {
   int index_bits = 32;
   Transport transport = Transport::staged;
 };
+
+// This rank's entries, in local numbers. Several vectors made together lie one after another.
+template <class Scalar>
+class Vector {
+ public:
+  Vector(std::int64_t size, int count) : size_(size), count_(count) {}
+  virtual ~Vector() = default;
+
+  std::int64_t size() const { return size_; }
+  int count() const { return count_; }
+  // A transfer stays within one of the vectors.
+  virtual void upload(std::int64_t first, const Scalar* values, std::int64_t count) = 0;
+  virtual void download(std::int64_t first, Scalar* values, std::int64_t count) const = 0;
+
+ private:
+  std::int64_t size_;
+  int count_;
+};
+
+template <class Scalar>
+class Scatter {
+ public:
+  virtual ~Scatter() = default;
+  // Makes the events VecScatterBegin and VecScatterEnd, with their traffic.
+  virtual void run(const Vector<Scalar>& x, Stopwatch& watch) = 0;
+  virtual void fill_buffers(Scalar value) = 0;
+  virtual HostArray<Scalar> download_ghosts() const = 0;
+};
+
+// y = A x, y += A x, y = A' x.
+enum class Product { plain, add, transposed };
+
+// A layout other than CSR.
+struct OwnLayout {
+  std::string name;
+  // What the layout's arrays hold on this rank, less what CSR's would.
+  std::int64_t extra_bytes = 0;
+};
+
+Cost product_cost(const HostMatrix& matrix, Product product, int scalar_bytes, int index_bytes);
+const char* product_name(Product product);
+// What a rank sends and copies in the two halves of an exchange.
+Cost sending_cost(const std::vector<Message>& sends, int scalar_bytes, Transport transport);
+Cost receiving_cost(const std::vector<Message>& receives, int scalar_bytes, Transport transport);
+
+// Prepared for one kind of product.
+template <class Scalar>
+class Matrix {
+ public:
+  Matrix(const HostMatrix& matrix, Product product, int index_bits)
+      : name_(product_name(product)),
+        cost_(product_cost(matrix, product, sizeof(Scalar), index_bits / 8)) {}
+  virtual ~Matrix() = default;
+
+  void apply(const Vector<Scalar>& x, Vector<Scalar>& y, Stopwatch& watch) {
+    watch.event({name_}, [&] {
+      watch.charge([&] { return cost_; });
+      multiply(x, y, watch);
+    });
+  }
+
+  const Cost& cost() const { return cost_; }
+  // Empty for CSR.
+  const std::string& layout() const { return layout_; }
+  virtual void fill_buffers(Scalar value) = 0;
+
+ protected:
+  void use_layout(const OwnLayout& layout) {
+    layout_ = layout.name;
+    cost_[Count::extra_bytes] = static_cast<double>(layout.extra_bytes);
+  }
+
+ private:
+  virtual void multiply(const Vector<Scalar>& x, Vector<Scalar>& y, Stopwatch& watch) = 0;
+
+  const char* name_;
+  Cost cost_;
+  std::string layout_;
+};
+
+// A solve stops after `iterations`, or once the residual norm is at most `rtol` times the first.
+struct Stop {
+  int iterations;
+  double rtol;
+};
+
+struct SolveReport {
+  // Before the first iteration and after each.
+  std::vector<double> residuals;
+  // Why the method could not go on, if so.
+  const char* breakdown = nullptr;
+
+  int iterations() const { return static_cast<int>(residuals.size()) - 1; }
+};
+
+template <class Scalar>
+class Solver {
+ public:
+  virtual ~Solver() = default;
+  // Starts from x = 0.
+  virtual SolveReport solve(const Vector<Scalar>& b, Vector<Scalar>& x, Stop stop,
+                            Stopwatch& watch) = 0;
+};
+
+// What the device clock's intervals have held so far.
+enum class DeviceClock {
+  kernels_alone,
+  // A call also waited for the device, or for MPI.
+  upper_bound,
+  // The work ran on a stream that is not ours.
+  blind,
+};
+
+template <class Scalar>
+class Algebra {
+ public:
+  using Vec = Vector<Scalar>;
+
+  explicit Algebra(AlgebraSettings settings) : settings_(std::move(settings)) {}
+  virtual ~Algebra() = default;
+
+  const AlgebraSettings& settings() const { return settings_; }
+  virtual DeviceClock device_clock() const = 0;
+
+  // These are collective, and throw Unsupported on all ranks or none. Their arguments must outlive
+  // what is made from them.
+  virtual void require(VectorCalls calls, std::optional<Entrywise> op,
+                       const Layout& layout) const = 0;
+  virtual std::unique_ptr<Vec> vectors(const Layout& layout, int count) = 0;
+  virtual std::unique_ptr<Scatter<Scalar>> scatter(const Layout& layout, const HaloPlan& halo) = 0;
+  virtual std::unique_ptr<Matrix<Scalar>> matrix(const HostMatrix& matrix, const HaloPlan& halo,
+                                                 Product product) = 0;
+  // The library's own CG with Jacobi, if it has one.
+  virtual std::unique_ptr<Solver<Scalar>> own_cg(Matrix<Scalar>& /*matrix*/) { return nullptr; }
+
+  std::unique_ptr<Vec> vector(const Layout& layout) { return vectors(layout, 1); }
+
+  // An operand that `op` does not read may be null.
+  void entrywise(Entrywise op, Vec& w, Scalar alpha, const Vec* x, const Vec* y, Stopwatch& watch) {
+    const EntrywiseTraits traits = traits_of(op);
+    watch.event({traits.name}, [&] {
+      charge(watch, w, traits.flops, 1 + traits.reads_x + traits.reads_y, traits.reads_w, false);
+      do_entrywise(op, w, alpha, x, y, watch);
+    });
+  }
+  void set(Vec& w, Scalar value, Stopwatch& watch) {
+    entrywise(Entrywise::set, w, value, nullptr, nullptr, watch);
+  }
+  void copy(Vec& w, const Vec& x, Stopwatch& watch) {
+    entrywise(Entrywise::copy, w, 0, &x, nullptr, watch);
+  }
+  void axpy(Vec& w, Scalar alpha, const Vec& x, Stopwatch& watch) {
+    entrywise(Entrywise::axpy, w, alpha, &x, nullptr, watch);
+  }
+  void aypx(Vec& w, Scalar alpha, const Vec& x, Stopwatch& watch) {
+    entrywise(Entrywise::aypx, w, alpha, &x, nullptr, watch);
+  }
+  void pointwise_mult(Vec& w, const Vec& x, const Vec& y, Stopwatch& watch) {
+    entrywise(Entrywise::pointwise_mult, w, 0, &x, &y, watch);
+  }
+
+  // PETSc's solvers log the same work as VecTDot.
+  Scalar dot(const Vec& x, const Vec& y, Stopwatch& watch, const char* name = "VecDot") {
+    Scalar result = 0;
+    watch.event({name}, [&] {
+      charge(watch, x, 2, 2, false, true);
+      result = do_dot(x, y, watch);
+    });
+    return result;
+  }
+
+  Scalar norm(const Vec& x, Stopwatch& watch) {
+    Scalar result = 0;
+    watch.event({"VecNorm"}, [&] {
+      charge(watch, x, 2, 1, false, true);
+      result = do_norm(x, watch);
+    });
+    return result;
+  }
+
+  // results[j] = x . basis[j]
+  void mdot(const Vec& x, const Vec& basis, Scalar* results, Stopwatch& watch) {
+    watch.event({"VecMDot"}, [&] {
+      charge(watch, x, 2 * basis.count(), basis.count() + 1, false, true);
+      do_mdot(x, basis, results, watch);
+    });
+  }
+
+  // w += sum of weights[j] basis[j]. The weights must stay as they are until the next fence.
+  void maxpy(Vec& w, const Scalar* weights, const Vec& basis, Stopwatch& watch) {
+    watch.event({"VecMAXPY"}, [&] {
+      charge(watch, w, 2 * basis.count(), basis.count() + 1, true, false);
+      do_maxpy(w, weights, basis, watch);
+    });
+  }
+
+ private:
+  virtual void do_entrywise(Entrywise op, Vec& w, Scalar alpha, const Vec* x, const Vec* y,
+                            Stopwatch& watch) = 0;
+  virtual Scalar do_dot(const Vec& x, const Vec& y, Stopwatch& watch) = 0;
+  virtual Scalar do_norm(const Vec& x, Stopwatch& watch) = 0;
+  virtual void do_mdot(const Vec& x, const Vec& basis, Scalar* results, Stopwatch& watch) = 0;
+  virtual void do_maxpy(Vec& w, const Scalar* weights, const Vec& basis, Stopwatch& watch) = 0;
+
+  // `updates` says that one of the vectors is both read and written.
+  void charge(Stopwatch& watch, const Vec& like, int flops_each, int vectors, bool updates,
+              bool reduces) const {
+    watch.charge([&] {
+      const auto size = static_cast<double>(like.size());
+      const double rewritten_bytes = updates ? size * sizeof(Scalar) : 0;
+      return Cost{{Count::flops, flops_each * size},
+                  {Count::bytes, vectors * size * sizeof(Scalar) + rewritten_bytes},
+                  {Count::rewritten_bytes, rewritten_bytes},
+                  {Count::reductions, reduces && settings_.ranks.size() > 1 ? 1 : 0}};
+    });
+  }
+
+  AlgebraSettings settings_;
+};
+
+using AnyAlgebra = std::variant<std::unique_ptr<Algebra<double>>, std::unique_ptr<Algebra<float>>>;
 
 }  // namespace twoclock

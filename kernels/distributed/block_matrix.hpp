@@ -1,52 +1,102 @@
 #pragma once
 
+// PETSc's MPIAIJ scheme: the diagonal block runs while the halo is in flight.
+
 #include "kernels/distributed/halo_exchange.hpp"
 #include "matrices/local_blocks.hpp"
 
 namespace twoclock {
 
-// PETSc's MPIAIJ scheme: the diagonal block runs while the halo is in flight.
 template <class Scalar, class Index>
-class BlockMatrix final : public Matrix<Scalar> {
- public:
+class BlockMatrix : public Matrix<Scalar> {
+ protected:
   BlockMatrix(LocalKernels<Scalar, Index>& kernels, const HostMatrix& matrix, const HaloPlan& plan,
-              const AlgebraSettings& settings)
-      : kernels_(kernels), halo_(kernels, plan, settings) {
+              Product product)
+      : Matrix<Scalar>(matrix, product, 8 * sizeof(Index)),
+        kernels_(kernels),
+        adds_(product == Product::add) {
+    const bool transposed = product == Product::transposed;
     const auto blocks = split_blocks<Scalar, Index>(matrix, plan);
     // Empty blocks have crashed vendor libraries.
-    if (blocks.diagonal.nonzeros() > 0)
-      diagonal_ = kernels.spmv(blocks.diagonal, Update::overwrite);
+    if (blocks.diagonal.nonzeros() > 0) {
+      diagonal_ = kernels.spmv(blocks.diagonal, {adds_, transposed});
+      if (const auto layout = diagonal_->own_layout()) this->use_layout(*layout);
+    }
     if (blocks.off_diagonal.nonzeros() > 0)
-      off_diagonal_ = kernels.spmv(blocks.off_diagonal, Update::add);
+      off_diagonal_ = kernels.spmv(blocks.off_diagonal, {!transposed, transposed});
   }
 
-  void mult(const Vector<Scalar>& x, Vector<Scalar>& y, Stopwatch& watch) override {
-    halo_.begin(in(x), watch);
+  void multiply_diagonal(DeviceSpan<const Scalar> x, DeviceSpan<Scalar> y, Stopwatch& watch) {
+    if (!diagonal_ && (adds_ || y.size == 0)) return;
+    watch.enter(Phase::kernel);
     if (diagonal_) {
-      watch.enter(Phase::kernel);
-      diagonal_->multiply(in(x), out(y));
-    } else if (out(y).size > 0) {
-      watch.enter(Phase::kernel);
-      kernels_.set(out(y), 0);
-    }
-    halo_.end(watch);
-    if (off_diagonal_) {
-      watch.enter(Phase::off_diagonal);
-      off_diagonal_->multiply(halo_.ghosts().in(), out(y));
+      diagonal_->multiply(x, y);
+    } else {
+      kernels_.entrywise(Entrywise::set, y, 0, {}, {});
     }
   }
 
-  Scatter<Scalar>& halo() override { return halo_; }
-
-  std::optional<OwnLayout> own_layout() const override {
-    return diagonal_ ? diagonal_->own_layout() : std::nullopt;
+  void multiply_off_diagonal(DeviceSpan<const Scalar> x, DeviceSpan<Scalar> y, Stopwatch& watch) {
+    if (!off_diagonal_) return;
+    watch.enter(Phase::off_diagonal);
+    off_diagonal_->multiply(x, y);
   }
+
+  LocalKernels<Scalar, Index>& kernels_;
 
  private:
-  LocalKernels<Scalar, Index>& kernels_;
-  HaloExchange<Scalar, Index> halo_;
+  bool adds_;
   std::unique_ptr<Spmv<Scalar>> diagonal_;
   std::unique_ptr<Spmv<Scalar>> off_diagonal_;
+};
+
+template <class Scalar, class Index>
+class ForwardMatrix final : public BlockMatrix<Scalar, Index> {
+ public:
+  ForwardMatrix(LocalKernels<Scalar, Index>& kernels, const HostMatrix& matrix,
+                const HaloPlan& plan, Product product, const AlgebraSettings& settings)
+      : BlockMatrix<Scalar, Index>(kernels, matrix, plan, product),
+        halo_(kernels, plan, settings) {}
+
+  void fill_buffers(Scalar value) override { halo_.fill_buffers(value); }
+
+ private:
+  void multiply(const Vector<Scalar>& x, Vector<Scalar>& y, Stopwatch& watch) override {
+    halo_.begin(in(x), watch);
+    this->multiply_diagonal(in(x), out(y), watch);
+    halo_.end(watch);
+    this->multiply_off_diagonal(halo_.ghosts().in(), out(y), watch);
+  }
+
+  HaloExchange<Scalar, Index> halo_;
+};
+
+// The halo runs backwards: each rank sends its contributions to the ghosts' owners.
+template <class Scalar, class Index>
+class TransposedMatrix final : public BlockMatrix<Scalar, Index> {
+ public:
+  TransposedMatrix(LocalKernels<Scalar, Index>& kernels, const HostMatrix& matrix,
+                   const HaloPlan& plan, const AlgebraSettings& settings)
+      : BlockMatrix<Scalar, Index>(kernels, matrix, plan, Product::transposed),
+        transfer_(plan.receives, plan.sends, settings),
+        targets_(upload_indices<Index>(settings.backend, plan.pack_indices)) {}
+
+  void fill_buffers(Scalar value) override { transfer_.fill_buffers(value); }
+
+ private:
+  void multiply(const Vector<Scalar>& x, Vector<Scalar>& y, Stopwatch& watch) override {
+    transfer_.begin(watch, [&](DeviceSpan<Scalar> buffer) {
+      this->multiply_off_diagonal(in(x), buffer, watch);
+    });
+    this->multiply_diagonal(in(x), out(y), watch);
+    transfer_.end(watch, [&](DeviceSpan<const Scalar> buffer) {
+      watch.enter(Phase::unpack);
+      this->kernels_.unpack_adding(buffer, targets_.in(), out(y));
+    });
+  }
+
+  Transfer<Scalar> transfer_;
+  DeviceArray<Index> targets_;
 };
 
 }  // namespace twoclock

@@ -8,7 +8,8 @@ namespace twoclock {
 template <class Scalar>
 class DeviceVector final : public Vector<Scalar> {
  public:
-  DeviceVector(Backend& backend, const Layout& layout) : array_(backend, "vector", layout.size()) {}
+  DeviceVector(Backend& backend, const Layout& layout, int count)
+      : Vector<Scalar>(layout.size(), count), array_(backend, "vector", layout.size() * count) {}
 
   void upload(std::int64_t first, const Scalar* values, std::int64_t count) override {
     array_.upload(first, values, count);

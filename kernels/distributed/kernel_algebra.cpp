@@ -12,63 +12,119 @@ class KernelAlgebra final : public Algebra<Scalar> {
 
   KernelAlgebra(std::unique_ptr<LocalKernels<Scalar, Index>> kernels,
                 const AlgebraSettings& settings)
-      : kernels_(std::move(kernels)),
-        settings_(settings),
-        partial_(settings.backend, "partial sum", 1) {}
+      : Algebra<Scalar>(settings),
+        kernels_(std::move(kernels)),
+        pinned_(settings.backend, "partial sums", kMostVectors),
+        scalars_(settings.backend, "scalars", kMostVectors + kSpareResults) {}
 
-  void require_vector_operations(const Layout& layout) const override {
-    kernels_->require_vector_kernels(layout.size());
-  }
-  std::unique_ptr<Vec> vector(const Layout& layout) override {
-    return std::make_unique<DeviceVector<Scalar>>(settings_.backend, layout);
-  }
-  std::unique_ptr<Scatter<Scalar>> scatter(const HaloPlan& halo) override {
-    return std::make_unique<HaloExchange<Scalar, Index>>(*kernels_, halo, settings_);
-  }
-  std::unique_ptr<Matrix<Scalar>> matrix(const HostMatrix& matrix, const HaloPlan& halo) override {
-    return std::make_unique<BlockMatrix<Scalar, Index>>(*kernels_, matrix, halo, settings_);
+  DeviceClock device_clock() const override {
+    return blocked_ ? DeviceClock::upper_bound : DeviceClock::kernels_alone;
   }
 
-  Scalar dot(const Vec& x, const Vec& y, Stopwatch& watch) override {
-    return reduce(x, watch, [&] { return kernels_->dot(in(x), in(y), partial_.host()); });
+  void require(VectorCalls calls, std::optional<Entrywise> op,
+               const Layout& layout) const override {
+    ranks().agree([&] { kernels_->require(calls, op, layout.size()); });
   }
 
-  Scalar norm(const Vec& x, Stopwatch& watch) override {
-    return std::sqrt(
-        reduce(x, watch, [&] { return kernels_->sum_of_squares(in(x), partial_.host()); }));
+  std::unique_ptr<Vec> vectors(const Layout& layout, int count) override {
+    return agreed<DeviceVector<Scalar>>(backend(), layout, count);
   }
 
-  void axpy(Vec& y, Scalar alpha, const Vec& x, Stopwatch& watch) override {
-    if (enters_kernel(y, watch)) kernels_->axpy(out(y), alpha, in(x));
+  std::unique_ptr<Scatter<Scalar>> scatter(const Layout& /*layout*/,
+                                           const HaloPlan& halo) override {
+    return agreed<HaloExchange<Scalar, Index>>(*kernels_, halo, this->settings());
   }
 
-  bool has_blocked() const override { return blocked_; }
+  std::unique_ptr<Matrix<Scalar>> matrix(const HostMatrix& matrix, const HaloPlan& halo,
+                                         Product product) override {
+    if (product == Product::transposed)
+      return agreed<TransposedMatrix<Scalar, Index>>(*kernels_, matrix, halo, this->settings());
+    return agreed<ForwardMatrix<Scalar, Index>>(*kernels_, matrix, halo, product, this->settings());
+  }
 
  private:
+  const Communicator& ranks() const { return this->settings().ranks; }
+  Backend& backend() const { return this->settings().backend; }
+
+  template <class T, class... Arguments>
+  std::unique_ptr<T> agreed(Arguments&... arguments) {
+    std::unique_ptr<T> made;
+    ranks().agree([&] { made = std::make_unique<T>(arguments...); });
+    return made;
+  }
+
   // A rank without entries launches nothing.
-  static bool enters_kernel(const Vec& x, Stopwatch& watch) {
-    if (in(x).size == 0) return false;
+  void do_entrywise(Entrywise op, Vec& w, Scalar alpha, const Vec* x, const Vec* y,
+                    Stopwatch& watch) override {
+    if (w.size() == 0) return;
+    const auto operand = [](const Vec* vector) {
+      return vector != nullptr ? in(*vector) : DeviceSpan<const Scalar>{};
+    };
     watch.enter(Phase::kernel);
-    return true;
+    kernels_->entrywise(op, out(w), alpha, operand(x), operand(y));
+  }
+
+  Scalar do_dot(const Vec& x, const Vec& y, Stopwatch& watch) override {
+    return reduce(x, watch, [&] { return kernels_->dot(in(x), in(y), pinned_.host()); });
+  }
+
+  Scalar do_norm(const Vec& x, Stopwatch& watch) override {
+    return std::sqrt(
+        reduce(x, watch, [&] { return kernels_->sum_of_squares(in(x), pinned_.host()); }));
+  }
+
+  // Libraries build these sums with atomic updates, which want device memory.
+  void do_mdot(const Vec& x, const Vec& basis, Scalar* results, Stopwatch& watch) override {
+    const int count = basis.count();
+    if (x.size() > 0) {
+      watch.enter(Phase::kernel);
+      kernels_->multi_dot(in(x), in(basis), {scalars_.out().address, count});
+      copy_scalars(Phase::device_to_host, pinned_.host(), scalars_.in().address, count, watch);
+      watch.fence();
+    } else {
+      std::fill_n(pinned_.host(), count, 0);
+    }
+    watch.enter(Phase::allreduce);
+    MPI_Allreduce(pinned_.host(), results, count, mpi_type<Scalar>(), MPI_SUM, ranks().handle());
+  }
+
+  void do_maxpy(Vec& w, const Scalar* weights, const Vec& basis, Stopwatch& watch) override {
+    if (w.size() == 0) return;
+    copy_scalars(Phase::host_to_device, scalars_.out().address, weights, basis.count(), watch);
+    watch.enter(Phase::kernel);
+    kernels_->multi_axpy(out(w), {scalars_.in().address, basis.count()}, in(basis));
+  }
+
+  void copy_scalars(Phase phase, Scalar* to, const Scalar* from, int count, Stopwatch& watch) {
+    watch.enter(phase);
+    backend().copy(to, from, bytes_of<Scalar>(count));
+    if (!backend().asynchronous()) return;
+    watch.charge([&] {
+      const bool up = phase == Phase::host_to_device;
+      return Cost{
+          {up ? Count::host_to_device_copies : Count::device_to_host_copies, 1},
+          {up ? Count::host_to_device_bytes : Count::device_to_host_bytes, count * sizeof(Scalar)}};
+    });
   }
 
   template <class Launch>
   Scalar reduce(const Vec& x, Stopwatch& watch, const Launch& launch) {
     Scalar own = 0;
-    if (enters_kernel(x, watch)) {
+    if (x.size() > 0) {
+      watch.enter(Phase::kernel);
       const Delivery delivery = launch();
       blocked_ = blocked_ || delivery.blocked;
       watch.fence();
-      own = *partial_.host();
+      own = *pinned_.host();
       if (delivery.rooted) own *= own;
     }
     watch.enter(Phase::allreduce);
-    return settings_.ranks.sum(own);
+    return ranks().sum(own);
   }
 
   std::unique_ptr<LocalKernels<Scalar, Index>> kernels_;
-  AlgebraSettings settings_;
-  PinnedArray<Scalar> partial_;
+  PinnedArray<Scalar> pinned_;
+  DeviceArray<Scalar> scalars_;
   bool blocked_ = false;
 };
 

@@ -18,7 +18,11 @@ struct Delivery {
   bool rooted = false;
 };
 
-enum class Update { overwrite, add };
+// y = M x or y += M x, where M is the matrix or its transpose.
+struct SpmvMode {
+  bool adds = false;
+  bool transposed = false;
+};
 
 template <class Scalar>
 class Spmv {
@@ -27,6 +31,9 @@ class Spmv {
   virtual void multiply(DeviceSpan<const Scalar> x, DeviceSpan<Scalar> y) = 0;
   virtual std::optional<OwnLayout> own_layout() const { return std::nullopt; }
 };
+
+// A kernel may write this many results past the last one that multi_dot was asked for.
+inline constexpr int kSpareResults = 3;
 
 template <class Scalar, class Index>
 class LocalKernels {
@@ -37,17 +44,24 @@ class LocalKernels {
 
   virtual ~LocalKernels() = default;
 
-  // Throws Unsupported if vectors of this local size cannot be added or reduced.
-  virtual void require_vector_kernels(std::int64_t /*size*/) const {}
+  // Throws Unsupported if a case cannot make these calls on vectors of this local size.
+  virtual void require(VectorCalls /*calls*/, std::optional<Entrywise> /*op*/,
+                       std::int64_t /*size*/) const {}
 
-  // Results go to pinned memory.
+  virtual void entrywise(Entrywise op, Out w, Scalar alpha, In x, In y) = 0;
+  // These two results go to pinned memory.
   virtual Delivery dot(In x, In y, Scalar* result) = 0;
   virtual Delivery sum_of_squares(In x, Scalar* result) = 0;
-  virtual void axpy(Out y, Scalar alpha, In x) = 0;
-  virtual void set(Out y, Scalar value) = 0;
+  // `basis` holds one vector for each result or weight.
+  virtual void multi_dot(In x, In basis, Out results) = 0;
+  virtual void multi_axpy(Out w, In weights, In basis) = 0;
+
   virtual void pack(In x, Indices from, Out buffer) = 0;
   virtual void unpack(In buffer, Indices to, Out y) = 0;
-  virtual std::unique_ptr<Spmv<Scalar>> spmv(const Csr<Scalar, Index>& matrix, Update update) = 0;
+  // Here indices may repeat.
+  virtual void unpack_adding(In buffer, Indices to, Out y) = 0;
+
+  virtual std::unique_ptr<Spmv<Scalar>> spmv(const Csr<Scalar, Index>& matrix, SpmvMode mode) = 0;
 };
 
 template <class Scalar, class Index>

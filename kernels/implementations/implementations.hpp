@@ -22,6 +22,8 @@ AnyAlgebra make_kokkos_kernels(const AlgebraSettings& settings);
 AnyAlgebra make_kokkos_native(const AlgebraSettings& settings);
 AnyAlgebra make_vendor(const AlgebraSettings& settings);
 AnyAlgebra make_tuned(const AlgebraSettings& settings);
+// Needs a PetscSession.
+AnyAlgebra make_petsc(const AlgebraSettings& settings);
 // What `tuned` runs on a GPU. It works on every back end, so that a CPU can test it.
 AnyAlgebra make_tuned_for_gpu(const AlgebraSettings& settings);
 

@@ -1,7 +1,11 @@
 #include <KokkosBlas1_axpby.hpp>
 #include <KokkosBlas1_dot.hpp>
+#include <KokkosBlas1_mult.hpp>
 #include <KokkosBlas1_nrm2.hpp>
 #include <KokkosBlas1_nrm2_squared.hpp>
+#include <KokkosBlas1_scal.hpp>
+#include <KokkosBlas1_update.hpp>
+#include <KokkosBlas2_gemv.hpp>
 #include <KokkosSparse_CrsMatrix.hpp>
 #include <KokkosSparse_spmv.hpp>
 
@@ -31,26 +35,28 @@ constexpr bool kVendorDot = false;
 // KokkosBlas has no switch for its vendor calls, but it never makes them for a one-column matrix,
 // which it hands to its own vector kernel.
 template <class T>
-auto as_column(DeviceSpan<T> x) {
-  return Kokkos::View<T**, Kokkos::LayoutLeft, KokkosDevice, Unmanaged>(x.address, x.size, 1);
+auto as_columns(DeviceSpan<T> x, std::int64_t count = 1) {
+  return Kokkos::View<T**, Kokkos::LayoutLeft, KokkosDevice, Unmanaged>(x.address, x.size / count,
+                                                                        count);
 }
 
 template <class Scalar, class Index>
 class KokkosSpmv final : public Spmv<Scalar> {
  public:
-  KokkosSpmv(Backend& backend, const Csr<Scalar, Index>& csr, Update update, Route route)
+  KokkosSpmv(Backend& backend, const Csr<Scalar, Index>& csr, SpmvMode mode, Route route)
       : arrays_(backend, csr),
         matrix_("matrix", csr.row_count(), csr.column_count, csr.nonzeros(),
                 view(arrays_.values.out()),
                 View<const Offset>(reinterpret_cast<const Offset*>(arrays_.offsets.in().address),
                                    arrays_.offsets.size()),
                 view(arrays_.columns.out())),
-        beta_(update == Update::add ? 1 : 0) {
+        beta_(mode.adds ? 1 : 0),
+        side_(mode.transposed ? "T" : "N") {
     choose(route);
   }
 
   void multiply(DeviceSpan<const Scalar> x, DeviceSpan<Scalar> y) override {
-    KokkosSparse::spmv(choice(), "N", Scalar{1}, matrix_, view(x), beta_, view(y));
+    KokkosSparse::spmv(choice(), side_, Scalar{1}, matrix_, view(x), beta_, view(y));
   }
 
  private:
@@ -61,6 +67,7 @@ class KokkosSpmv final : public Spmv<Scalar> {
   DeviceCsr<Scalar, Index> arrays_;
   CrsMatrix matrix_;
   Scalar beta_;
+  const char* side_;
 
 #if __has_include(<KokkosSparse_spmv_handle.hpp>)
   // The handle keeps the vendor's analysis from one call to the next.
@@ -96,7 +103,7 @@ class KokkosKernelsCalls final : public PlainKernels<Scalar, Index> {
       *result = KokkosBlas::dot(view(x), view(y));
       return {kOnGpu, false};
     } else if constexpr (kVendorDot && !kOnGpu) {
-      KokkosBlas::dot(PinnedView<Scalar*>(result, 1), as_column(x), as_column(y));
+      KokkosBlas::dot(PinnedView<Scalar*>(result, 1), as_columns(x), as_columns(y));
     } else {
       KokkosBlas::dot(PinnedView<Scalar>(result), view(x), view(y));
     }
@@ -108,23 +115,64 @@ class KokkosKernelsCalls final : public PlainKernels<Scalar, Index> {
       *result = KokkosBlas::nrm2(view(x));
       return {kOnGpu, true};
     } else if constexpr (kVendorBlas && !kOnGpu) {
-      KokkosBlas::nrm2_squared(PinnedView<Scalar*>(result, 1), as_column(x));
+      KokkosBlas::nrm2_squared(PinnedView<Scalar*>(result, 1), as_columns(x));
     } else {
       KokkosBlas::nrm2_squared(PinnedView<Scalar>(result), view(x));
     }
     return {};
   }
 
-  void axpy(Out y, Scalar alpha, In x) override {
-    if constexpr (kVendorBlas && route == Route::native) {
-      KokkosBlas::axpy(alpha, as_column(x), as_column(y));
-    } else {
-      KokkosBlas::axpy(alpha, view(x), view(y));
+  void entrywise(Entrywise op, Out w, Scalar alpha, In x, In y) override {
+    constexpr Scalar kOne = 1;
+    switch (op) {
+      case Entrywise::set:
+        return Kokkos::deep_copy(ExecutionSpace(), view(w), alpha);
+      case Entrywise::copy:
+        return Kokkos::deep_copy(ExecutionSpace(), view(w), view(x));
+      case Entrywise::scale:
+        return KokkosBlas::scal(routed(w), alpha, routed(w));
+      case Entrywise::axpy:
+        return KokkosBlas::axpy(alpha, routed(x), routed(w));
+      case Entrywise::aypx:
+        return KokkosBlas::axpby(kOne, routed(x), alpha, routed(w));
+      case Entrywise::waxpy:
+        return KokkosBlas::update(alpha, view(x), kOne, view(y), Scalar{0}, view(w));
+      case Entrywise::pointwise_mult:
+        return KokkosBlas::mult(Scalar{0}, view(w), kOne, view(x), view(y));
     }
   }
 
-  std::unique_ptr<Spmv<Scalar>> spmv(const Csr<Scalar, Index>& matrix, Update update) override {
-    return std::make_unique<KokkosSpmv<Scalar, Index>>(this->backend(), matrix, update, route);
+  void require(VectorCalls calls, std::optional<Entrywise> /*op*/,
+               std::int64_t /*size*/) const override {
+    if (kBypassesBlas && calls == VectorCalls::many_vectors) {
+      throw Unsupported("KokkosBlas::gemv cannot be made to bypass the vendor's BLAS");
+    }
+  }
+
+  void multi_dot(In x, In basis, Out results) override {
+    KokkosBlas::gemv("T", Scalar{1}, as_columns(basis, results.size), view(x), Scalar{0},
+                     view(results));
+  }
+
+  void multi_axpy(Out w, In weights, In basis) override {
+    KokkosBlas::gemv("N", Scalar{1}, as_columns(basis, weights.size), view(weights), Scalar{1},
+                     view(w));
+  }
+
+  std::unique_ptr<Spmv<Scalar>> spmv(const Csr<Scalar, Index>& matrix, SpmvMode mode) override {
+    return std::make_unique<KokkosSpmv<Scalar, Index>>(this->backend(), matrix, mode, route);
+  }
+
+ private:
+  static constexpr bool kBypassesBlas = kVendorBlas && route == Route::native;
+
+  template <class T>
+  static auto routed(DeviceSpan<T> x) {
+    if constexpr (kBypassesBlas) {
+      return as_columns(x);
+    } else {
+      return view(x);
+    }
   }
 };
 

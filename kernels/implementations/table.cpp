@@ -11,6 +11,7 @@ const std::vector<Implementation>& implementations() {
       {"vendor", "cuBLAS and cuSPARSE, rocBLAS and rocSPARSE, or the system BLAS", make_vendor,
        true},
       {"tuned", "twoclock's own kernels", make_tuned, true},
+      {"petsc", "PETSc's own Vec, Mat, VecScatter and KSP calls", make_petsc, false},
   };
   return table;
 }

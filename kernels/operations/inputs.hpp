@@ -39,13 +39,13 @@ void in_pieces(const Layout& layout, const Step& step) {
   }
 }
 
-// `entry` takes a global index.
+// `entry` takes a global index; `which` picks one of several vectors.
 template <class Scalar, class Entry>
-void fill(Vector<Scalar>& vector, const Layout& layout, const Entry& entry) {
+void fill(Vector<Scalar>& vector, const Layout& layout, const Entry& entry, int which = 0) {
   in_pieces<Scalar>(layout, [&](std::int64_t first, Scalar* values, std::int64_t count) {
     const std::int64_t global = layout.first() + first;
     for (std::int64_t i = 0; i < count; ++i) values[i] = static_cast<Scalar>(entry(global + i));
-    vector.upload(first, values, count);
+    vector.upload(which * layout.size() + first, values, count);
   });
 }
 

@@ -1,7 +1,5 @@
 #include "kernels/operations/operations.hpp"
 #include "kernels/operations/reference.hpp"
-#include "kernels/operations/traffic.hpp"
-#include "kernels/runtime/device_array.hpp"
 
 namespace twoclock {
 namespace {
@@ -9,47 +7,53 @@ namespace {
 template <class Scalar>
 class MatMult final : public Operation {
  public:
-  MatMult(Algebra<Scalar>& algebra, const OperationSetup& setup)
+  MatMult(Algebra<Scalar>& algebra, const OperationSetup& setup, Product product)
       : host_(setup.problem.matrix),
-        ranks_(setup.ranks),
-        index_bytes_(setup.index_bits / 8),
-        matrix_(algebra.matrix(host_, setup.problem.halo)),
-        x_(algebra.vector(host_.columns)),
-        y_(algebra.vector(host_.rows)) {}
-
-  Work work() const override {
-    const std::int64_t rows = host_.rows.global_size();
-    const std::int64_t nonzeros = ranks_.sum(host_.local.nonzeros());
-    const std::int64_t x_entries = std::min(host_.columns.global_size(), nonzeros);
-    Work work;
-    work.flops = 2 * nonzeros;
-    work.bytes =
-        bytes_of<Scalar>(nonzeros + x_entries + rows) + index_bytes_ * (nonzeros + rows + 1);
-    work.traffic = total_traffic(matrix_->halo().traffic(), ranks_);
-    const OwnLayout own = matrix_->own_layout().value_or(OwnLayout{});
-    const OwnLayout all{ranks_.first_message(own.name), ranks_.sum(own.extra_bytes)};
-    if (!all.name.empty()) work.own_layout = all;
-    return work;
-  }
+        ranks_(algebra.settings().ranks),
+        product_(product),
+        x_layout_(product == Product::transposed ? host_.rows : host_.columns),
+        y_layout_(product == Product::transposed ? host_.columns : host_.rows),
+        matrix_(algebra.matrix(host_, setup.problem.halo, product)),
+        x_(algebra.vector(x_layout_)),
+        y_(algebra.vector(y_layout_)) {}
 
   void reset(Inputs inputs) override {
-    fill_x(*x_, host_.columns, inputs);
-    fill_huge(*y_, host_.rows);
-    matrix_->halo().fill_buffers(kHuge<Scalar>);
+    fill_x(*x_, x_layout_, inputs);
+    if (product_ == Product::add) {
+      fill_y(*y_, y_layout_, inputs);
+    } else {
+      fill_huge(*y_, y_layout_);
+    }
+    matrix_->fill_buffers(kHuge<Scalar>);
   }
 
-  void run(Stopwatch& watch) override { matrix_->mult(*x_, *y_, watch); }
+  void run(Stopwatch& watch) override { matrix_->apply(*x_, *y_, watch); }
 
-  Verdict verify(Inputs inputs) const override {
-    return verify_entries(*y_, host_.rows, ranks_, [&](std::int64_t row) {
-      return expected_row(host_, row, [=](std::int64_t column) { return input_x(inputs, column); });
+  Verdict verify(Inputs inputs) override {
+    const auto x = [=](std::int64_t index) { return input_x(inputs, index); };
+    if (product_ == Product::transposed) {
+      const auto sums = expected_columns(host_, ranks_, x);
+      return verify_entries(*y_, y_layout_, ranks_,
+                            [&](std::int64_t column) { return sums[column - y_layout_.first()]; });
+    }
+    return verify_entries(*y_, y_layout_, ranks_, [&](std::int64_t row) {
+      Expected sum = expected_row(host_, row, x);
+      if (product_ == Product::add) sum.add(input_y(inputs, row));
+      return sum;
     });
+  }
+
+  void describe(Result& result) const override {
+    if (const auto layout = ranks_.first_message(matrix_->layout()); !layout.empty())
+      result.layout = layout;
   }
 
  private:
   const HostMatrix& host_;
-  Communicator ranks_;
-  std::int64_t index_bytes_;
+  const Communicator& ranks_;
+  Product product_;
+  const Layout& x_layout_;
+  const Layout& y_layout_;
   std::unique_ptr<Matrix<Scalar>> matrix_;
   std::unique_ptr<Vector<Scalar>> x_;
   std::unique_ptr<Vector<Scalar>> y_;
@@ -57,8 +61,8 @@ class MatMult final : public Operation {
 
 }  // namespace
 
-std::unique_ptr<Operation> make_mat_mult(const OperationSetup& setup) {
-  return make_typed<MatMult>(setup);
+std::unique_ptr<Operation> make_mat_mult(const OperationSetup& setup, Product product) {
+  return make_typed<MatMult>(setup, product);
 }
 
 }  // namespace twoclock

@@ -14,50 +14,51 @@ namespace twoclock {
 // period, so that a stale or misplaced value shows.
 enum class Inputs { standard, changed };
 
-// Per call, over all ranks.
-struct Work {
-  std::optional<std::int64_t> flops;
-  // The least traffic of the plain layout.
-  std::int64_t bytes = 0;
-  const char* access = kReadOnly;
-  std::optional<OwnLayout> own_layout;
-  std::optional<Traffic> traffic;
-  // The part of `bytes` that goes back where it was read from, and so needs no more cache.
-  std::int64_t rewritten_bytes = 0;
-};
-
 struct Verdict {
   // Empty if all is well.
   std::string mismatch;
   double checksum = 0;
 };
 
-// Making one does not communicate; work(), run() and verify() are collective.
+// Making one and all its calls are collective. Its flops and bytes are those of the events that it
+// makes through its Algebra.
 class Operation {
  public:
   virtual ~Operation() = default;
 
-  virtual Work work() const = 0;
   // Loads the inputs, and fills outputs and buffers with huge values.
   virtual void reset(Inputs inputs) = 0;
   virtual void run(Stopwatch& watch) = 0;
   // Checks the one run since reset(inputs) against a host reference.
-  virtual Verdict verify(Inputs inputs) const = 0;
+  virtual Verdict verify(Inputs inputs) = 0;
+  // Adds what is particular to this operation, after the standard inputs have been verified.
+  virtual void describe(Result& /*result*/) const {}
+};
+
+// What the options say about particular operations.
+struct Parameters {
+  // Of VecMDot and VecMAXPY.
+  int vectors = 8;
+  std::optional<int> iterations;
+  std::optional<double> rtol;
+  int levels = 3;
+  // For each level below the finest; the last count holds for the rest.
+  std::vector<int> coarse_ranks;
+  bool spread_coarse_ranks = false;
 };
 
 // What an operation is made from. All of it outlives the operation.
 struct OperationSetup {
   AnyAlgebra& algebra;
   const Problem& problem;
-  Communicator ranks;
-  int index_bits;
+  const Parameters& parameters;
 };
 
-template <template <class> class Typed>
-std::unique_ptr<Operation> make_typed(const OperationSetup& setup) {
+template <template <class> class Typed, class... More>
+std::unique_ptr<Operation> make_typed(const OperationSetup& setup, More... more) {
   if (auto* algebra = std::get_if<0>(&setup.algebra))
-    return std::make_unique<Typed<double>>(**algebra, setup);
-  return std::make_unique<Typed<float>>(*std::get<1>(setup.algebra), setup);
+    return std::make_unique<Typed<double>>(**algebra, setup, more...);
+  return std::make_unique<Typed<float>>(*std::get<1>(setup.algebra), setup, more...);
 }
 
 }  // namespace twoclock

@@ -1,28 +1,41 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "kernels/operations/operation.hpp"
-#include "kernels/operations/problem.hpp"
 
 namespace twoclock {
+
+// For the memory estimate: what a case holds, in vectors and in copies of its matrix.
+struct Footprint {
+  double vectors;
+  double matrices = 0;
+  bool has_basis = false;
+};
 
 struct OperationKind {
   const char* name;
   const char* summary;
   std::vector<ProblemKind> works_on;
-  // For the memory estimate.
-  int vectors;
-  bool holds_matrix;
-  std::unique_ptr<Operation> (*make)(const OperationSetup&);
+  Footprint footprint;
+  std::function<std::unique_ptr<Operation>(const OperationSetup&)> make;
+  bool runs_by_default = false;
+  // Which of the default suite's problems it takes; null for all.
+  bool (*suits_default)(const ProblemSource&) = nullptr;
 };
 
 const std::vector<OperationKind>& operations();
 
+enum class Method { cg, multigrid };
+
 std::unique_ptr<Operation> make_vec_dot(const OperationSetup& setup);
 std::unique_ptr<Operation> make_vec_norm(const OperationSetup& setup);
-std::unique_ptr<Operation> make_vec_axpy(const OperationSetup& setup);
-std::unique_ptr<Operation> make_mat_mult(const OperationSetup& setup);
+std::unique_ptr<Operation> make_vec_entrywise(const OperationSetup& setup, Entrywise op);
+std::unique_ptr<Operation> make_vec_mdot(const OperationSetup& setup);
+std::unique_ptr<Operation> make_vec_maxpy(const OperationSetup& setup);
+std::unique_ptr<Operation> make_mat_mult(const OperationSetup& setup, Product product);
 std::unique_ptr<Operation> make_vec_scatter(const OperationSetup& setup);
+std::unique_ptr<Operation> make_solve(const OperationSetup& setup, Method method);
 
 }  // namespace twoclock

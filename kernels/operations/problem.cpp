@@ -41,14 +41,17 @@ ProblemSource matrix_problem(const MatrixSource& source) {
     const double start_s = MPI_Wtime();
     problem.matrix = source.load(ranks);
     const double load_time_s = ranks.max(MPI_Wtime() - start_s);
-    const HostMatrix& matrix = problem.matrix;
+    HostMatrix& matrix = problem.matrix;
+    matrix.nonzeros = ranks.sum(matrix.local.nonzeros());
+    if (source.is_poisson7) problem.poisson7_grid = source.grid;
     problem.info = {source.name, matrix.rows.global_size(), matrix.columns.global_size(),
-                    ranks.sum(matrix.local.nonzeros()), load_time_s};
+                    matrix.nonzeros, load_time_s};
     problem.entries = matrix.columns;
     problem.halo = plan_matrix_halo(matrix, ranks);
     return problem;
   };
-  return {ProblemKind::matrix, source.name, source.shape, load, source.is_file};
+  return {ProblemKind::matrix, source.name, source.shape,      load,
+          source.is_file,      source.grid, source.is_poisson7};
 }
 
 }  // namespace twoclock

@@ -17,6 +17,7 @@ struct Problem {
   Layout entries;
   HostMatrix matrix;
   HaloPlan halo;
+  std::optional<Grid> poisson7_grid;
 };
 
 // A problem before anything is allocated for it.
@@ -28,6 +29,8 @@ struct ProblemSource {
   // Collective.
   std::function<Problem(const Communicator&)> load;
   bool is_file = false;
+  std::optional<Grid> grid = std::nullopt;
+  bool is_poisson7 = false;
 };
 
 ProblemSource vector_problem(std::int64_t size);

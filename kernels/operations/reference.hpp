@@ -6,8 +6,10 @@
 #include <cmath>
 #include <iomanip>
 #include <limits>
+#include <unordered_map>
 
 #include "kernels/operations/inputs.hpp"
+#include "matrices/redistribute.hpp"
 #include "parallel/errors.hpp"
 
 namespace twoclock {
@@ -103,6 +105,36 @@ Expected expected_row(const HostMatrix& matrix, std::int64_t global_row, const X
     sum.add(csr.values[entry] * x(csr.columns[entry]));
   }
   return sum;
+}
+
+// This rank's entries of the transposed product. `x` takes a global row. Collective.
+template <class X>
+std::vector<Expected> expected_columns(const HostMatrix& matrix, const Communicator& ranks,
+                                       const X& x) {
+  struct Part {
+    std::int64_t column;
+    Expected sum;
+  };
+  const Layout& columns = matrix.columns;
+  const auto& csr = matrix.local;
+  std::vector<Expected> own(columns.size());
+  std::unordered_map<std::int64_t, Expected> others;
+  for (std::int64_t row = 0; row < csr.row_count(); ++row) {
+    for (auto entry = csr.offsets[row]; entry < csr.offsets[row + 1]; ++entry) {
+      const std::int64_t column = csr.columns[entry];
+      Expected& sum = columns.owns(column) ? own[column - columns.first()] : others[column];
+      sum.add(csr.values[entry] * x(matrix.rows.first() + row));
+    }
+  }
+  HostArray<Part> parts;
+  for (const auto& [column, sum] : others) parts.push_back({column, sum});
+  for (const Part& part : redistribute(
+           parts, [&](const Part& sent) { return columns.owner(sent.column); }, ranks)) {
+    Expected& sum = own[part.column - columns.first()];
+    sum = {sum.value + part.sum.value, sum.magnitude + part.sum.magnitude,
+           sum.terms + part.sum.terms};
+  }
+  return own;
 }
 
 }  // namespace twoclock

@@ -6,9 +6,8 @@ namespace {
 template <class Scalar>
 class VecDot final : public VectorOperation<Scalar> {
  public:
-  using VectorOperation<Scalar>::VectorOperation;
-
-  Work work() const override { return this->per_entry(2, 2, 0); }
+  VecDot(Algebra<Scalar>& algebra, const OperationSetup& setup)
+      : VectorOperation<Scalar>(algebra, setup, VectorCalls::reductions) {}
 
   void reset(Inputs inputs) override {
     fill_x(*x_, this->layout_, inputs);
@@ -18,14 +17,14 @@ class VecDot final : public VectorOperation<Scalar> {
 
   void run(Stopwatch& watch) override { result_ = this->algebra_.dot(*x_, *y_, watch); }
 
-  Verdict verify(Inputs inputs) const override {
+  Verdict verify(Inputs inputs) override {
     const auto term = [=](std::int64_t i) { return input_x(inputs, i) * input_y(inputs, i); };
     return verify_value(result_, expected_sum(this->layout_, this->ranks_, term), this->ranks_);
   }
 
  private:
-  std::unique_ptr<Vector<Scalar>> x_ = this->make_vector();
-  std::unique_ptr<Vector<Scalar>> y_ = this->make_vector();
+  std::unique_ptr<Vector<Scalar>> x_ = this->make_vectors();
+  std::unique_ptr<Vector<Scalar>> y_ = this->make_vectors();
   Scalar result_ = 0;
 };
 

@@ -6,9 +6,8 @@ namespace {
 template <class Scalar>
 class VecNorm final : public VectorOperation<Scalar> {
  public:
-  using VectorOperation<Scalar>::VectorOperation;
-
-  Work work() const override { return this->per_entry(2, 1, 0); }
+  VecNorm(Algebra<Scalar>& algebra, const OperationSetup& setup)
+      : VectorOperation<Scalar>(algebra, setup, VectorCalls::reductions) {}
 
   void reset(Inputs inputs) override {
     fill_x(*x_, this->layout_, inputs);
@@ -17,7 +16,7 @@ class VecNorm final : public VectorOperation<Scalar> {
 
   void run(Stopwatch& watch) override { result_ = this->algebra_.norm(*x_, watch); }
 
-  Verdict verify(Inputs inputs) const override {
+  Verdict verify(Inputs inputs) override {
     const auto square = [=](std::int64_t i) { return input_x(inputs, i) * input_x(inputs, i); };
     const Expected squares = expected_sum(this->layout_, this->ranks_, square);
     const double norm = std::sqrt(squares.value);
@@ -25,7 +24,7 @@ class VecNorm final : public VectorOperation<Scalar> {
   }
 
  private:
-  std::unique_ptr<Vector<Scalar>> x_ = this->make_vector();
+  std::unique_ptr<Vector<Scalar>> x_ = this->make_vectors();
   Scalar result_ = 0;
 };
 

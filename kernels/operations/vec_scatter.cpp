@@ -1,7 +1,5 @@
 #include "kernels/operations/operations.hpp"
 #include "kernels/operations/reference.hpp"
-#include "kernels/operations/traffic.hpp"
-#include "kernels/runtime/device_array.hpp"
 
 namespace twoclock {
 namespace {
@@ -11,17 +9,14 @@ class VecScatter final : public Operation {
  public:
   VecScatter(Algebra<Scalar>& algebra, const OperationSetup& setup)
       : problem_(setup.problem),
-        ranks_(setup.ranks),
-        index_bytes_(setup.index_bits / 8),
-        scatter_(algebra.scatter(problem_.halo)),
-        x_(algebra.vector(problem_.entries)) {}
-
-  Work work() const override {
-    const auto& halo = problem_.halo;
-    const std::int64_t moved = ranks_.sum(length(halo.pack_indices) + length(halo.unpack_indices));
-    if (moved == 0) throw Unsupported("no rank needs another's entries, so there is no halo");
-    return {std::nullopt, moved * (index_bytes_ + bytes_of<Scalar>(2)), kReadWrite, std::nullopt,
-            total_traffic(scatter_->traffic(), ranks_)};
+        ranks_(algebra.settings().ranks),
+        bytes_(static_cast<double>(length(problem_.halo.pack_indices) +
+                                   length(problem_.halo.unpack_indices)) *
+               (algebra.settings().index_bits / 8.0 + 2 * sizeof(Scalar))) {
+    if (!ranks_.any(bytes_ > 0))
+      throw Unsupported("no rank needs another's entries, so there is no halo");
+    scatter_ = algebra.scatter(problem_.entries, problem_.halo);
+    x_ = algebra.vector(problem_.entries);
   }
 
   void reset(Inputs inputs) override {
@@ -29,9 +24,16 @@ class VecScatter final : public Operation {
     scatter_->fill_buffers(kHuge<Scalar>);
   }
 
-  void run(Stopwatch& watch) override { scatter_->run(*x_, watch); }
+  void run(Stopwatch& watch) override {
+    watch.event({"VecScatter"}, [&] {
+      watch.charge([&] { return Cost{{Count::bytes, bytes_}}; });
+      scatter_->run(*x_, watch);
+    });
+  }
 
-  Verdict verify(Inputs inputs) const override {
+  void describe(Result& result) const override { result.access = kReadWrite; }
+
+  Verdict verify(Inputs inputs) override {
     const auto& indices = problem_.halo.ghosts;
     const auto ghosts = scatter_->download_ghosts();
     std::string first_mismatch;
@@ -70,8 +72,8 @@ class VecScatter final : public Operation {
   }
 
   const Problem& problem_;
-  Communicator ranks_;
-  std::int64_t index_bytes_;
+  const Communicator& ranks_;
+  double bytes_;
   std::unique_ptr<Scatter<Scalar>> scatter_;
   std::unique_ptr<Vector<Scalar>> x_;
 };

@@ -25,9 +25,12 @@ class Backend : public Device {
   virtual void release(void* data, Memory memory) = 0;
   // Queued like a kernel: neither side may be touched before a fence.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  // For a library that launches on a stream of its own.
+  virtual void fence_every_stream(bool /*every*/) {}
 };
 
 struct GpuInfo {
+  int ordinal = 0;
   std::string model;
   std::optional<double> peak_gbs;
   std::int64_t cache_bytes = 0;

@@ -35,10 +35,11 @@ class Allocation {
   DeviceSpan<const T> in() const { return {data_.get(), size_}; }
   DeviceSpan<T> out() { return {data_.get(), size_}; }
 
-  // These two wait for the device, and are for set-up and checks.
+  // These wait for the device, and are for set-up and checks.
   void upload(std::int64_t first, const T* values, std::int64_t count) {
     copy_now(data_.get() + first, values, count);
   }
+  void fill(T value) { upload(0, std::vector<T>(size_, value).data(), size_); }
   void download(std::int64_t first, T* values, std::int64_t count) const {
     copy_now(values, data_.get() + first, count);
   }

@@ -17,7 +17,14 @@ class GpuBackend final : public KokkosBackend {
   }
 
   bool asynchronous() const override { return true; }
-  void fence() override { ExecutionSpace().fence(); }
+  void fence() override {
+    if (every_stream_) {
+      GPU_CHECKED(GPU(DeviceSynchronize)());
+    } else {
+      ExecutionSpace().fence();
+    }
+  }
+  void fence_every_stream(bool every) override { every_stream_ = every; }
 
   // New events are needed only during warm-up.
   void record(int event) override {
@@ -37,6 +44,7 @@ class GpuBackend final : public KokkosBackend {
 
  private:
   GPU(Stream_t) stream_;
+  bool every_stream_ = false;
   std::vector<GPU(Event_t)> events_;
 };
 
@@ -182,6 +190,7 @@ std::optional<GpuInfo> gpu_info() {
   GPU_CHECKED(GPU(MemGetInfo)(&free_bytes, &total_bytes));
   const auto properties = properties_of(device);
   GpuInfo info;
+  info.ordinal = device;
   info.model = properties.name;
   info.cache_bytes = properties.l2CacheSize;
   info.free_bytes = static_cast<double>(free_bytes);

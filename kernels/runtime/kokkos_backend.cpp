@@ -12,12 +12,15 @@ struct Nothing {
   KOKKOS_FUNCTION void operator()(std::int64_t /*index*/) const {}
 };
 
-// A page lives near the thread that first writes it, so it is shared out as the kernels' work is.
-struct TouchPage {
-  static constexpr std::size_t kBytes = 4096;
-  char* data;
-  KOKKOS_FUNCTION void operator()(std::int64_t page) const { data[page * kBytes] = 0; }
+// Some products keep a NaN that was in their output, so memory starts as zeros. On a CPU this also
+// puts each page near the thread that will work on it.
+struct Zero {
+  std::uint64_t* words;
+  KOKKOS_FUNCTION void operator()(std::int64_t word) const { words[word] = 0; }
 };
+
+// A trace is for the kernels' names, so operations do not announce their own.
+bool tracing = false;
 
 std::vector<std::string>& traced_labels() {
   static std::vector<std::string> labels;
@@ -50,28 +53,37 @@ KokkosBackend::KokkosBackend(const BackendSettings& settings) {
 KokkosBackend::~KokkosBackend() { Kokkos::finalize(); }
 
 void* KokkosBackend::allocate(const std::string& label, std::size_t bytes, Memory memory) {
+  const std::size_t words = (bytes + sizeof(std::uint64_t) - 1) / sizeof(std::uint64_t);
+  bytes = words * sizeof(std::uint64_t);
   void* data = nullptr;
   try {
+    // NOLINTNEXTLINE(misc-redundant-expression): the two spaces are the same only on a CPU
     data = memory == Memory::device ? Kokkos::kokkos_malloc<DeviceSpace>(label, bytes)
                                     : Kokkos::kokkos_malloc<PinnedSpace>(label, bytes);
   } catch (const std::exception&) {
     throw Unsupported(text("out of memory for ", bytes, " bytes of ", label));
   }
-  if (!kOnGpu) {
-    prefer_huge_pages(data, bytes);
-    const auto pages = static_cast<std::int64_t>(bytes / TouchPage::kBytes);
-    Kokkos::parallel_for("first touch", Range(0, pages), TouchPage{static_cast<char*>(data)});
-  }
+  if (!kOnGpu) prefer_huge_pages(data, bytes);
+  Kokkos::parallel_for("zero", Range(0, words), Zero{static_cast<std::uint64_t*>(data)});
+  fence();
   return data;
 }
 
 void KokkosBackend::release(void* data, Memory memory) {
-  if (memory == Memory::device) {
+  if (memory == Memory::device) {  // NOLINT(bugprone-branch-clone): as in allocate
     Kokkos::kokkos_free<DeviceSpace>(data);
   } else {
     Kokkos::kokkos_free<PinnedSpace>(data);
   }
 }
+
+bool KokkosBackend::profiled() const {
+  return !tracing && Kokkos::Profiling::profileLibraryLoaded();
+}
+
+void KokkosBackend::push_region(const char* name) { Kokkos::Profiling::pushRegion(name); }
+
+void KokkosBackend::pop_region() { Kokkos::Profiling::popRegion(); }
 
 void launch_empty_kernel() {
   Kokkos::parallel_for("empty", Range(0, kOnGpu ? 1 : ExecutionSpace().concurrency()), Nothing{});
@@ -85,7 +97,9 @@ std::vector<std::string> trace_kernels(const std::function<void()>& step) {
   tools::set_begin_parallel_reduce_callback(trace_kernel);
   tools::set_push_region_callback(trace_label);
   traced_labels().clear();
+  tracing = true;
   step();
+  tracing = false;
   tools::set_callbacks(users_tool);
   return traced_labels();
 }

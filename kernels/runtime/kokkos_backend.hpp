@@ -12,6 +12,10 @@ class KokkosBackend : public Backend {
 
   void* allocate(const std::string& label, std::size_t bytes, Memory memory) override;
   void release(void* data, Memory memory) override;
+
+  bool profiled() const override;
+  void push_region(const char* name) override;
+  void pop_region() override;
 };
 
 }  // namespace twoclock

@@ -90,7 +90,7 @@ configure() {
   settings=$(
     echo "$arch $(command -v c++ mpicxx nvcc hipcc | xargs)"
     for name in CXX CXXFLAGS CMAKE_PREFIX_PATH Kokkos_ROOT Kokkos_DIR KokkosKernels_ROOT MPI_HOME \
-      LOADEDMODULES TWOCLOCK_CMAKE_OPTIONS; do echo "$name=${!name:-}"; done
+      PETSC_DIR PETSC_ARCH PKG_CONFIG_PATH LOADEDMODULES TWOCLOCK_CMAKE_OPTIONS; do echo "$name=${!name:-}"; done
   )
   if [[ $settings == "$(cat "$build_dir/settings.txt" 2>/dev/null)" ]]; then
     [[ $with_tests == ON && ! -e $build_dir/CTestTestfile.cmake ]] || return 0

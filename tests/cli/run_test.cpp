@@ -98,9 +98,9 @@ TEST_F(Program, ListsWithoutMeasuring) {
 
 TEST_F(Program, ListsTheDefaultSuite) {
   const std::string listed = run(1, "--list").out;
-  for (const char* name :
-       {"VecDot/tuned/n=4096/", "VecAXPY/vendor/n=67108864/",
-        "MatMult/kokkos-kernels/poisson27:128/", "VecScatter/tuned/message=262144/"}) {
+  for (const char* name : {"VecDot/tuned/n=4096/", "VecAXPY/vendor/n=67108864/",
+                           "MatMult/kokkos-kernels/poisson27:128/",
+                           "VecScatter/tuned/message=262144/", "CG/tuned/poisson7:64/"}) {
     EXPECT_THAT(listed, HasSubstr(name));
   }
 }

@@ -27,7 +27,7 @@ class Faults : public testing::Test {
     GoogleBenchmark library({});
     Limits limits;
     limits.read_only_gbs = limits.read_write_gbs = 10;
-    return measure_case(planned, source.load(world()), {machine(), library, limits, 1e-4});
+    return measure_case(planned, source.load(world()), {machine(), library, limits, 1e-4, {}});
   }
 
   static bool is_last() { return world().rank() == world().size() - 1; }
@@ -54,7 +54,7 @@ TEST_F(Faults, ARightKernelGetsItsTimes) {
 
 TEST_F(Faults, AWrongKernelFailsAndGetsNoRates) {
   for (const OperationKind& operation : operations()) {
-    for (const Fault fault : {Fault::drops_last_entry, Fault::gives_nan}) {
+    for (const Fault fault : {Fault::off_by_one, Fault::gives_nan}) {
       const Result result = measure(operation, problem_for(operation), fault);
       EXPECT_EQ(result.status, kFailed) << operation.name;
       EXPECT_THAT(result.reason.value_or(""), HasSubstr("before timing"));
@@ -64,13 +64,24 @@ TEST_F(Faults, AWrongKernelFailsAndGetsNoRates) {
 }
 
 TEST_F(Faults, AStaleHaloFailsTheCheckAfterTiming) {
-  for (const char* name : {"VecScatter", "MatMult"}) {
-    if (world().size() == 1 && name == std::string("MatMult")) continue;
+  for (const char* name : {"VecScatter", "MatMult", "MatMultAdd"}) {
+    if (world().size() == 1 && name != std::string("VecScatter")) continue;
     const Result result =
         measure(operation_named(name), problem_for(operation_named(name)), Fault::packs_only_once);
     EXPECT_EQ(result.status, kFailed) << name;
     EXPECT_THAT(result.reason.value_or(""), HasSubstr("after timing"));
     EXPECT_FALSE(result.host_time_s || result.pipelined_time_s || result.achieved_gbs);
+  }
+}
+
+TEST_F(Faults, AStaleHaloFailsASolve) {
+  if (world().size() == 1) GTEST_SKIP();
+  for (const char* name : {"CG", "MG"}) {
+    EXPECT_EQ(
+        measure(operation_named(name), problem_for(operation_named(name)), Fault::packs_only_once)
+            .status,
+        kFailed)
+        << name;
   }
 }
 

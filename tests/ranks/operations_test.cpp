@@ -40,7 +40,10 @@ int check_everything(AnyAlgebra (*make)(const AlgebraSettings&), Backend& backen
         SCOPED_TRACE(text(operation.name, " ", source.name, " ",
                           static_cast<int>(settings.precision), " ", settings.index_bits));
         try {
-          Trial trial(operation, make, problem, settings);
+          Parameters parameters;
+          parameters.vectors = settings.index_bits == 32 ? 15 : 4;
+          parameters.iterations = 5;
+          Trial trial(operation, make, problem, settings, parameters);
           EXPECT_EQ(trial.check(Inputs::standard).mismatch, "");
           EXPECT_EQ(trial.check(Inputs::changed).mismatch, "");
           ++checked;
@@ -55,11 +58,13 @@ int check_everything(AnyAlgebra (*make)(const AlgebraSettings&), Backend& backen
 
 TEST(Operations, MatchTheReferenceInEveryImplementation) {
   const int all = check_everything(make_tuned_for_gpu, *machine().backend);
-  EXPECT_GE(all, 4 * (3 * 3 + 2 + 12));
+  EXPECT_GE(all, 4 * (11 * 3 + 2 + 3 * 12 + 4 + 3));
   for (const Implementation& implementation : implementations()) {
     SCOPED_TRACE(implementation.name);
     const int checked = check_everything(implementation.make, *machine().backend);
-    EXPECT_TRUE(checked == all || implementation.make == make_vendor);
+    EXPECT_TRUE(checked == all || implementation.make == make_vendor ||
+                implementation.make == make_petsc ||
+                (implementation.make == make_kokkos_native && implementation.runs_by_default));
   }
 }
 
@@ -73,7 +78,7 @@ TEST(Operations, HaveTheSameChecksumAndWorkAsOnOneRank) {
     const Problem spread = source.load(world());
     const Problem whole = source.load(Communicator::self());
     for (const OperationKind& operation : operations()) {
-      if (!works_on(operation, source)) continue;
+      if (!works_on(operation, source) || operation.suits_default != nullptr) continue;
       const bool is_halo =
           operation.name == std::string("VecScatter") && source.kind == ProblemKind::matrix;
       if (is_halo && !world().any(!spread.halo.ghosts.empty())) continue;
@@ -84,10 +89,9 @@ TEST(Operations, HaveTheSameChecksumAndWorkAsOnOneRank) {
                    {*machine().backend, Communicator::self()});
       const double checksum = on_one.check(Inputs::standard).checksum;
       EXPECT_NEAR(on_all.check(Inputs::standard).checksum, checksum, 1e-13 * std::abs(checksum));
-      if (on_all.work.flops) {
-        EXPECT_EQ(on_all.work.flops, on_one.work.flops);
-        EXPECT_EQ(on_all.work.bytes, on_one.work.bytes);
-      }
+      if (operation.name == std::string("VecScatter")) continue;
+      EXPECT_EQ(on_all.inside().cost[Count::flops], on_one.inside().cost[Count::flops]);
+      EXPECT_EQ(on_all.inside().cost[Count::bytes], on_one.inside().cost[Count::bytes]);
     }
   }
 }
@@ -98,13 +102,16 @@ TEST(Operations, HaveTheDocumentedChecksumsAndWork) {
     const Problem problem = source.load(world());
     Trial trial(operation_named(name), make_tuned, problem, {*machine().backend, world()});
     EXPECT_DOUBLE_EQ(trial.check(Inputs::standard).checksum, checksum) << name;
-    EXPECT_EQ(trial.work.flops, flops) << name;
-    EXPECT_EQ(trial.work.bytes, bytes) << name;
+    EXPECT_EQ(trial.inside().cost[Count::flops], flops) << name;
+    EXPECT_EQ(trial.inside().cost[Count::bytes], bytes) << name;
   };
   // x = (1, 1.125), y = (0.5, 0.75)
   expect("VecDot", vector_problem(2), 1.34375, 4, 32);
   expect("VecNorm", vector_problem(2), std::hypot(1, 1.125), 4, 16);
   expect("VecAXPY", vector_problem(2), std::hypot(0.875, 1.171875), 4, 48);
+  expect("VecAYPX", vector_problem(2), std::hypot(1.1875, 1.40625), 4, 48);
+  expect("VecPointwiseMult", vector_problem(2), std::hypot(0.5, 0.84375), 2, 48);
+  expect("VecCopy", vector_problem(2), std::hypot(1, 1.125), 0, 32);
   expect("MatMult", matrix_problem(open_matrix("poisson7:2x1x1")), std::hypot(4.875, 5.75), 8,
          4 * 12 + 3 * 4 + 4 * 8);
 }
@@ -112,9 +119,9 @@ TEST(Operations, HaveTheDocumentedChecksumsAndWork) {
 TEST(Operations, CountTheMessagesAndCopiesOfAHalo) {
   const std::int64_t ranks = world().size();
   const Problem slabs = matrix_problem(open_matrix(text("poisson7:4x4x", 2 * ranks))).load(world());
-  const Traffic traffic =
-      Trial(operation_named("MatMult"), make_tuned, slabs, {*machine().backend, world()})
-          .work.traffic.value();
+  Trial trial(operation_named("MatMult"), make_tuned, slabs, {*machine().backend, world()});
+  trial.check(Inputs::standard);
+  const Traffic traffic = traffic_of(trial.inside().cost);
   EXPECT_EQ(traffic.messages, 2 * (ranks - 1));
   EXPECT_EQ(traffic.mean_message_bytes.value_or(128), 128);
   EXPECT_EQ(traffic.device_to_host_copies, ranks > 1 ? ranks : 0);
@@ -126,8 +133,11 @@ TEST(Operations, CountTheMessagesAndCopiesOfAHalo) {
 TEST(Operations, TunedSlicesAStencilAndSaysSo) {
   const Problem grid = matrix_problem(open_matrix("poisson27:32")).load(world());
   for (auto* make : {make_tuned, make_tuned_for_gpu}) {
-    const Trial trial(operation_named("MatMult"), make, grid, {*machine().backend, world()});
-    EXPECT_LT(trial.work.own_layout.value_or(OwnLayout{}).extra_bytes, -trial.work.bytes / 8);
+    Trial trial(operation_named("MatMult"), make, grid, {*machine().backend, world()});
+    trial.check(Inputs::standard);
+    const Cost cost = trial.inside().cost;
+    EXPECT_TRUE(trial.described().layout);
+    EXPECT_LT(cost[Count::extra_bytes], -cost[Count::bytes] / 8);
   }
 }
 

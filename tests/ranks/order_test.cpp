@@ -50,6 +50,7 @@ void watch_each(const OperationKind& operation, const ProblemSource& source, Tra
   const Problem problem = source.load(world());
   SpyBackend backend;
   for (const Implementation& implementation : implementations()) {
+    if (implementation.make == make_petsc) continue;
     SCOPED_TRACE(text(operation.name, " ", implementation.name));
     try {
       Trial trial(operation, implementation.make, problem,
@@ -98,6 +99,15 @@ TEST(Order, AReductionIsFencedBeforeItsAllreduce) {
     names.erase(std::remove(names.begin(), names.end(), "kokkos fence"), names.end());
     EXPECT_EQ(names, (Names{"fence", "kernel", "fence", "allreduce", "fence"}));
   });
+}
+
+TEST(Order, OperationsAreRegionsForProfilers) {
+  const Problem problem = grid().load(world());
+  Trial trial(operation_named("CG"), make_tuned, problem, {*machine().backend, world()});
+  trial.check(Inputs::standard);
+  EXPECT_THAT(
+      calls_of([&] { trial.run(); }).regions,
+      testing::IsSupersetOf({"KSPSolve", "MatMult", "VecScatterBegin", "VecTDot", "PCApply"}));
 }
 
 TEST(Order, NoTimedCallAllocates) {

@@ -68,10 +68,19 @@ TEST_F(Sampling, PipelinedTimeIsPerCall) {
 
 TEST_F(Sampling, SplitsAnAllreduceIntoWaitingAndTransfer) {
   const auto reduce = [&](Stopwatch& watch) {
-    watch.enter(Phase::allreduce);
-    device.spend_on_host(3000 + std::int64_t{10'000} * (world().size() - 1 - world().rank()));
+    watch.event({"MatMult"}, [] {});
+    watch.event({"VecNorm"}, [&] {
+      watch.enter(Phase::allreduce);
+      device.spend_on_host(3000 + std::int64_t{10'000} * (world().size() - 1 - world().rank()));
+    });
   };
-  PhaseTimes phases = Sampler(device, own_gpus, reduce).phases(4);
+  const Instrumented inside = Sampler(device, own_gpus, reduce).instrumented(4);
+  const ReductionSite& site = inside.reductions.at(0);
+  EXPECT_EQ(site.event, "VecNorm");
+  EXPECT_EQ(site.after, "MatMult");
+  EXPECT_EQ(site.late_rank, ranks > 1 ? std::optional(world().size() - 1) : std::nullopt);
+  EXPECT_NEAR(site.late_rank_share.value_or(1), 1, 1e-9);
+  PhaseTimes phases = inside.phases;
   EXPECT_NEAR(phases["allreduce_transfer"].value_or(-1), 3e-6, kExact);
   EXPECT_NEAR(phases["allreduce_wait"].value_or(-1), 5e-6 * (ranks - 1), kExact);
   EXPECT_NEAR(phases["allreduce"].value_or(-1), 3e-6 + 5e-6 * (ranks - 1), kExact);

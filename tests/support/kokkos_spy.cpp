@@ -12,7 +12,10 @@ void with_kokkos_spy(const std::function<void()>& step) {
   };
   tools::set_begin_parallel_for_callback(kernel);
   tools::set_begin_parallel_reduce_callback(kernel);
-  tools::set_push_region_callback([](const char* /*label*/) { note_call("kernel"); });
+  tools::set_push_region_callback([](const char* label) {
+    note_call("kernel");
+    if (watched_calls != nullptr) watched_calls->regions.insert(label);
+  });
   tools::set_begin_fence_callback([](const char* label, std::uint32_t, std::uint64_t*) {
     // Kokkos fences around every kernel on a tool's behalf.
     if (std::strstr(label, "Tool Fence") == nullptr) note_call("kokkos fence");

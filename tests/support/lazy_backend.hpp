@@ -1,49 +1,49 @@
 #pragma once
 
 // A back end that does nothing until it is fenced, so that a missing fence gives wrong values on a
-// CPU too, and plain kernels for it that can be made faulty.
+// CPU too, and kernels for it that can be made faulty.
 
 #include <cmath>
-#include <cstring>
 #include <functional>
 #include <vector>
 
-#include "kernels/distributed/local_kernels.hpp"
+#include "kernels/implementations/host_kernels.hpp"
 
 namespace twoclock::test {
 
 enum class Fault {
   none,
-  // Of every kernel's range.
-  drops_last_entry,
+  // Each kernel spoils the last value that it writes.
+  off_by_one,
   gives_nan,
   // Every later exchange sends the first one's values.
   packs_only_once,
 };
 
-class LazyBackend final : public Backend {
+class LazyBackend final : public HostBackend {
  public:
   Fault fault = Fault::none;
 
-  void queue(std::function<void()> work) { queue_.push_back(std::move(work)); }
+  void launch(const std::function<void()>& kernel) override { queue_.push_back(kernel); }
 
   bool asynchronous() const override { return true; }
   void fence() override {
-    for (const auto& work : queue_) work();
+    for (const auto& kernel : queue_) kernel();
     queue_.clear();
   }
   void record(int event) override {
-    queue([this, event] { event_ns_[event] = host_clock_ns(); });
+    launch([this, event] { event_ns_[event] = host_clock_ns(); });
   }
   double elapsed_s(int from, int to) override {
     return 1e-9 * static_cast<double>(event_ns_.at(to) - event_ns_.at(from));
   }
-  void* allocate(const std::string& /*label*/, std::size_t bytes, Memory /*memory*/) override {
-    return operator new(bytes);
-  }
-  void release(void* data, Memory /*memory*/) override { operator delete(data); }
-  void copy(void* to, const void* from, std::size_t bytes) override {
-    queue([=] { std::memcpy(to, from, bytes); });
+
+  template <class Scalar>
+  void spoil(DeviceSpan<Scalar> written) {
+    if (fault != Fault::off_by_one && fault != Fault::gives_nan) return;
+    launch([written, error = fault == Fault::gives_nan ? NAN : 1] {
+      written.address[written.size - 1] += error;
+    });
   }
 
  private:
@@ -51,88 +51,63 @@ class LazyBackend final : public Backend {
   std::map<int, std::int64_t> event_ns_;
 };
 
-// Queues `step(i)` for each i below `count`, with the back end's fault. A step gets a factor for
-// its result.
-template <class Step>
-void queue_loop(LazyBackend& backend, std::int64_t count, const Step& step) {
-  const Fault fault = backend.fault;
-  backend.queue([=] {
-    for (std::int64_t i = 0; i < count - (fault == Fault::drops_last_entry ? 1 : 0); ++i) {
-      step(i, fault == Fault::gives_nan ? NAN : 1.0F);
-    }
-  });
-}
-
-template <class Scalar, class Index>
-class LazySpmv final : public Spmv<Scalar> {
+template <class Scalar>
+class FaultySpmv final : public Spmv<Scalar> {
  public:
-  LazySpmv(LazyBackend& backend, Csr<Scalar, Index> csr, Update update)
-      : backend_(backend), csr_(std::move(csr)), update_(update) {}
+  FaultySpmv(LazyBackend& backend, std::unique_ptr<Spmv<Scalar>> right)
+      : backend_(backend), right_(std::move(right)) {}
 
   void multiply(DeviceSpan<const Scalar> x, DeviceSpan<Scalar> y) override {
-    queue_loop(backend_, y.size, [this, x, y](std::int64_t row, Scalar factor) {
-      Scalar sum = update_ == Update::add ? y.address[row] : 0;
-      for (auto entry = csr_.offsets[row]; entry < csr_.offsets[row + 1]; ++entry) {
-        sum += csr_.values[entry] * x.address[csr_.columns[entry]];
-      }
-      y.address[row] = factor * sum;
-    });
+    right_->multiply(x, y);
+    backend_.spoil(y);
   }
 
  private:
   LazyBackend& backend_;
-  Csr<Scalar, Index> csr_;
-  Update update_;
+  std::unique_ptr<Spmv<Scalar>> right_;
 };
 
 template <class Scalar, class Index>
-class LazyKernels final : public LocalKernels<Scalar, Index> {
+class LazyKernels final : public HostKernels<Scalar, Index> {
  public:
+  using Right = HostKernels<Scalar, Index>;
   using In = DeviceSpan<const Scalar>;
   using Out = DeviceSpan<Scalar>;
-  using Indices = DeviceSpan<const Index>;
 
-  explicit LazyKernels(Backend& backend) : backend_(dynamic_cast<LazyBackend&>(backend)) {}
+  explicit LazyKernels(Backend& backend)
+      : Right(backend), backend_(dynamic_cast<LazyBackend&>(backend)) {}
 
+  void entrywise(Entrywise op, Out w, Scalar alpha, In x, In y) override {
+    Right::entrywise(op, w, alpha, x, y);
+    backend_.spoil(w);
+  }
   Delivery dot(In x, In y, Scalar* result) override {
-    backend_.queue([=] { *result = 0; });
-    queue_loop(backend_, x.size, [=](std::int64_t i, Scalar factor) {
-      *result += factor * x.address[i] * y.address[i];
-    });
+    Right::dot(x, y, result);
+    backend_.spoil(Out{result, 1});
     return {};
   }
-  Delivery sum_of_squares(In x, Scalar* result) override { return dot(x, x, result); }
-  void axpy(Out y, Scalar alpha, In x) override {
-    assign(y, [=](std::int64_t i) { return y.address[i] + alpha * x.address[i]; });
+  void multi_axpy(Out w, In weights, In basis) override {
+    Right::multi_axpy(w, weights, basis);
+    backend_.spoil(w);
   }
-  void set(Out y, Scalar value) override {
-    assign(y, [=](std::int64_t /*i*/) { return value; });
-  }
-  void pack(In x, Indices from, Out buffer) override {
-    const bool stale = backend_.fault == Fault::packs_only_once && !packed_.empty();
-    packed_.resize(from.size);
-    assign(buffer, [this, stale, x, from](std::int64_t i) {
-      return stale ? packed_[i] : packed_[i] = x.address[from.address[i]];
+  void pack(In x, DeviceSpan<const Index> from, Out buffer) override {
+    Right::pack(x, from, buffer);
+    backend_.spoil(buffer);
+    if (backend_.fault != Fault::packs_only_once) return;
+    backend_.launch([this, buffer] {
+      const auto& first =
+          first_packed_.try_emplace(buffer.address, buffer.address, buffer.address + buffer.size)
+              .first->second;
+      std::copy(first.begin(), first.end(), buffer.address);
     });
   }
-  void unpack(In buffer, Indices to, Out y) override {
-    backend_.queue([=] {
-      for (std::int64_t i = 0; i < to.size; ++i) y.address[to.address[i]] = buffer.address[i];
-    });
-  }
-  std::unique_ptr<Spmv<Scalar>> spmv(const Csr<Scalar, Index>& matrix, Update update) override {
-    return std::make_unique<LazySpmv<Scalar, Index>>(backend_, matrix, update);
+  std::unique_ptr<Spmv<Scalar>> spmv(const Csr<Scalar, Index>& matrix, SpmvMode mode) override {
+    return std::make_unique<FaultySpmv<Scalar>>(backend_, Right::spmv(matrix, mode));
   }
 
  private:
-  template <class Value>
-  void assign(Out y, const Value& value) {
-    queue_loop(backend_, y.size,
-               [=](std::int64_t i, Scalar factor) { y.address[i] = factor * value(i); });
-  }
-
   LazyBackend& backend_;
-  std::vector<Scalar> packed_;
+  std::map<const Scalar*, std::vector<Scalar>> first_packed_;
 };
 
 }  // namespace twoclock::test

@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "kernels/implementations/petsc/session.hpp"
 #include "tests/support/machine.hpp"
 
 namespace {
@@ -24,6 +25,7 @@ int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
   twoclock::Machine machine;
   running_machine = &machine;
+  const twoclock::PetscSession petsc("", twoclock::Transport::staged, machine.ranks.all);
   if (machine.ranks.all.rank() != 0) {
     auto& listeners = testing::UnitTest::GetInstance()->listeners();
     delete listeners.Release(listeners.default_result_printer());

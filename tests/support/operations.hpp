@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "harness/sampler.hpp"
 #include "kernels/operations/operations.hpp"
 #include "matrices/assemble.hpp"
 
@@ -55,18 +56,15 @@ inline ProblemSource random_matrix(unsigned seed) {
 class Trial {
  public:
   Trial(const OperationKind& kind, AnyAlgebra (*make)(const AlgebraSettings&),
-        const Problem& problem, const AlgebraSettings& settings)
-      : watch_(settings.backend, [] {}) {
-    settings.ranks.agree([&] {
-      algebra_ = make(settings);
-      operation_ = kind.make({algebra_, problem, settings.ranks, settings.index_bits});
-    });
-    work = operation_->work();
+        const Problem& problem, const AlgebraSettings& settings, Parameters parameters = {})
+      : parameters_(std::move(parameters)),
+        watch_(settings.backend),
+        sampler_(settings.backend, {settings.ranks, Communicator::self()}, call()) {
+    settings.ranks.agree([&] { algebra_ = make(settings); });
+    operation_ = kind.make({algebra_, problem, parameters_});
   }
 
-  void run() {
-    watch_.time([this](Stopwatch& watch) { operation_->run(watch); }, Detail::none);
-  }
+  void run() { watch_.time(call(), Detail::none); }
 
   Verdict check(Inputs inputs) {
     operation_->reset(inputs);
@@ -74,10 +72,22 @@ class Trial {
     return operation_->verify(inputs);
   }
 
-  Work work;
+  // These two follow a check.
+  Instrumented inside() { return sampler_.instrumented(1); }
+  Result described() const {
+    Result result;
+    operation_->describe(result);
+    return result;
+  }
 
  private:
+  Stopwatch::Call call() {
+    return [this](Stopwatch& watch) { operation_->run(watch); };
+  }
+
+  Parameters parameters_;
   Stopwatch watch_;
+  Sampler sampler_;
   AnyAlgebra algebra_;
   std::unique_ptr<Operation> operation_;
 };

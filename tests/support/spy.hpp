@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,7 @@ namespace twoclock::test {
 struct Calls {
   std::vector<std::string> names;
   std::vector<const void*> receive_buffers;
+  std::set<std::string> regions;
 };
 
 // Null unless a test is watching.

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "analysis/gains.hpp"
 #include "harness/statistics.hpp"
 
 namespace twoclock {
@@ -49,6 +50,34 @@ TEST_F(Rates, BeyondThePeakArePossibleFromCache) {
   result.device_time_s = summarize({1e-6});
   derive_rates(result, limits);
   EXPECT_EQ(result.status, kOk);
+}
+
+TEST_F(Rates, OfASolveArePossibleIfEachOperationFitsInCache) {
+  result.device_time_s = summarize({0.18e-3});
+  result.events.resize(2);
+  result.events[0].count = 1;
+  result.events[0].touched_bytes = result.events[1].touched_bytes = *result.bytes;
+  result.events[1].parent = 0;
+  result.events[1].count = 100;
+  Result from_memory = result;
+  from_memory.events[1].count = 10;
+  derive_rates(result, limits);
+  derive_rates(from_memory, limits);
+  EXPECT_EQ(result.status, kOk);
+  EXPECT_EQ(from_memory.status, kFailed);
+}
+
+TEST_F(Rates, NarrowerTypesAreSetBesideTheWidest) {
+  std::vector<Result> results(2, result);
+  results[0].precision = "single";
+  results[0].bytes = *result.bytes / 2;
+  results[0].pipelined_time_s = summarize({1e-3});
+  results[1].precision = "double";
+  derive_gains(results);
+  EXPECT_EQ(results[0].gain.value().over, "double/i32");
+  EXPECT_DOUBLE_EQ(results[0].gain->measured, 1.6);
+  EXPECT_DOUBLE_EQ(results[0].gain->predicted, 2);
+  EXPECT_FALSE(results[1].gain);
 }
 
 TEST_F(Rates, OfAnOwnLayoutAreJudgedByTheBytesItMoves) {

@@ -56,7 +56,7 @@ TEST_F(Clocks, DeviceTimeLeavesOutCopiesAndMpi) {
     inner.enter(Phase::off_diagonal);
     device.launch(5'000);
   };
-  for (const Detail detail : {Detail::kernels, Detail::phases}) {
+  for (const Detail detail : {Detail::kernels, Detail::everything}) {
     const Sample sample = watch.time(product, detail);
     EXPECT_NEAR(sample.device_s, (14 + 104 + 9) * 1e-6, kExact);
     EXPECT_NEAR(sample.host_s, (41 + 304 + 16) * 1e-6, kExact);
@@ -65,6 +65,30 @@ TEST_F(Clocks, DeviceTimeLeavesOutCopiesAndMpi) {
   for (const Lap& lap : watch.laps()) total_s[lap.phase] += lap.time_s;
   EXPECT_NEAR(total_s[Phase::device_to_host], 20e-6, kExact);
   EXPECT_NEAR(total_s[Phase::mpi_wait], 300e-6, kExact);
+}
+
+TEST_F(Clocks, OnlyTheInstrumentedPassFencesEachEvent) {
+  const Stopwatch::Call solve = [&](Stopwatch& inner) {
+    inner.event({"outer", 2}, [&] {
+      for (int step = 0; step < 2; ++step) {
+        inner.event({"inner"}, [&] {
+          inner.charge([] { return Cost{{Count::flops, 5}}; });
+          kernel(inner);
+        });
+      }
+    });
+  };
+  EXPECT_NEAR(watch.time(solve, Detail::none).host_s, (4 + 200 + 7) * 1e-6, kExact);
+  EXPECT_TRUE(watch.spans().empty());
+  watch.time(solve, Detail::everything);
+  const auto& spans = watch.spans();
+  ASSERT_EQ(spans.size(), 3U);
+  EXPECT_NEAR(spans[2].host_s, 111e-6, kExact);
+  EXPECT_NEAR(spans[2].device_s, 104e-6, kExact);
+  EXPECT_EQ(spans[2].event.level, 2);
+  EXPECT_NEAR(spans[0].host_s, (2 * 111 + 7) * 1e-6, kExact);
+  EXPECT_NEAR(spans[0].device_s, 208e-6, kExact);
+  EXPECT_EQ(spans[0].cost[Count::flops], 10);
 }
 
 struct DeviceThatIgnoresFences : SimulatedDevice {

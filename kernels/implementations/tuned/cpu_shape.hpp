@@ -31,6 +31,9 @@ class LineOfSums {
   void add_products(const Scalar* a, const Scalar* b) {
     for (int part = 0; part < kParts; ++part) sums_[part] += load(a, part) * load(b, part);
   }
+  void add(const Scalar* line) {
+    for (int part = 0; part < kParts; ++part) sums_[part] += load(line, part);
+  }
   void store(Scalar* to) const {
     for (int part = 0; part < kParts; ++part) {
       const Register sum = sums_[part];
@@ -88,7 +91,7 @@ void multiply_edge_slice(const SlicesOperands<Scalar, Index>& a, std::int64_t sl
       const auto column = std::clamp<std::int64_t>(row + a.shifts[diagonal], 0, a.column_count - 1);
       sum += a.values[diagonal * kHeight + row % kHeight] * a.x[column];
     }
-    a.y[row] = sum;
+    a.y[row] = a.adds ? a.y[row] + sum : sum;
   }
 }
 
@@ -108,6 +111,7 @@ void multiply_slices(const SlicesOperands<Scalar, Index> a, std::int64_t first, 
     for (std::int64_t diagonal = begin; diagonal < stop; ++diagonal) {
       sums.add_products(a.values + diagonal * kHeight, a.x + row + a.shifts[diagonal]);
     }
+    if (a.adds) sums.add(a.y + row);
     sums.store(a.y + row);
   }
 }
@@ -145,14 +149,27 @@ class CpuShape {
 
   template <class Scalar, class Term>
   void sum(const char* label, std::int64_t size, const Term& term, Scalar* result) {
-    const int parts = parts_for(size);
-    in_parts(label, parts, [&](int part) {
-      partials_[part].sum = sum_range<Scalar>(boundary<Scalar>(size, part, parts),
-                                              boundary<Scalar>(size, part + 1, parts), term);
+    reduce<Scalar>(label, size, {result, 1},
+                   [&](std::int64_t first, std::int64_t end, double* sums) {
+                     *sums = sum_range<Scalar>(first, end, term);
+                   });
+  }
+
+  template <class Scalar>
+  void multi_dot(DeviceSpan<const Scalar> x, DeviceSpan<const Scalar> basis,
+                 DeviceSpan<Scalar> results) {
+    // A block of x stays in the first-level cache while each vector passes by.
+    constexpr std::int64_t kBlock = 8192 / sizeof(Scalar);
+    reduce("tuned mdot", x.size, results, [&](std::int64_t first, std::int64_t end, double* sums) {
+      std::fill_n(sums, results.size, 0);
+      for (; first < end; first += kBlock) {
+        for (std::int64_t j = 0; j < results.size; ++j) {
+          const Scalar* vector = basis.address + j * x.size;
+          sums[j] += sum_range<Scalar>(first, std::min(first + kBlock, end),
+                                       [=](std::int64_t i) { return x.address[i] * vector[i]; });
+        }
+      }
     });
-    double total = 0;
-    for (int part = 0; part < parts; ++part) total += partials_[part].sum;
-    *result = static_cast<Scalar>(total);
   }
 
   template <class Scalar, class Index>
@@ -177,7 +194,7 @@ class CpuShape {
 
  private:
   struct alignas(kCacheLineBytes) Partial {
-    double sum = 0;
+    std::array<double, kMostVectors> sums;
   };
 
   // Waking the other threads takes as long as one thread needs for this many entries.
@@ -195,6 +212,21 @@ class CpuShape {
     } else {
       Kokkos::parallel_for(
           label, Kokkos::RangePolicy<ExecutionSpace>(0, parts, Kokkos::ChunkSize(1)), part);
+    }
+  }
+
+  template <class Scalar, class SumRange>
+  void reduce(const char* label, std::int64_t size, DeviceSpan<Scalar> results,
+              const SumRange& sum) {
+    const int parts = parts_for(size * results.size);
+    in_parts(label, parts, [&](int part) {
+      sum(boundary<Scalar>(size, part, parts), boundary<Scalar>(size, part + 1, parts),
+          partials_[part].sums.data());
+    });
+    for (std::int64_t j = 0; j < results.size; ++j) {
+      double total = 0;
+      for (int part = 0; part < parts; ++part) total += partials_[part].sums[j];
+      results.address[j] = static_cast<Scalar>(total);
     }
   }
 

@@ -68,6 +68,41 @@ struct SumKernel {
   }
 };
 
+// A Kokkos team reduction takes no array of results, but it takes a type with +=.
+template <class Scalar>
+struct FourSums {
+  static constexpr int kCount = kSpareResults + 1;
+  Scalar sums[kCount] = {};
+
+  KOKKOS_FUNCTION void operator+=(const FourSums& other) {
+    for (int j = 0; j < kCount; ++j) sums[j] += other.sums[j];
+  }
+  // For Kokkos 3.
+  KOKKOS_FUNCTION void operator+=(const volatile FourSums& other) volatile {
+    for (int j = 0; j < kCount; ++j) sums[j] = sums[j] + other.sums[j];
+  }
+};
+
+template <class Scalar>
+struct DotsKernel {
+  using value_type = FourSums<Scalar>;
+  std::int64_t size;
+  const Scalar* x;
+  const Scalar* basis;
+  std::int64_t count;
+
+  KOKKOS_FUNCTION void operator()(const Member& member, value_type& total) const {
+    const std::int64_t threads = std::int64_t{member.league_size()} * member.team_size();
+    value_type own;
+    for (std::int64_t i = thread_number(member); i < size; i += threads) {
+      for (int j = 0; j < value_type::kCount; ++j) {
+        if (j < count) own.sums[j] += x[i] * basis[j * size + i];
+      }
+    }
+    total += own;
+  }
+};
+
 // One thread a row.
 template <class Scalar, class Index>
 struct SlicesKernel {
@@ -84,7 +119,7 @@ struct SlicesKernel {
       // A select instead of a branch lets the compiler batch the loads.
       sum += values[diagonal * kWarp] * a.x[column >= 0 && column < a.column_count ? column : 0];
     }
-    a.y[row] = sum;
+    a.y[row] = a.adds ? a.y[row] + sum : sum;
   }
 };
 
@@ -118,13 +153,23 @@ class GpuShape {
                          MapKernel<Scalar, Value, Store>{size, value, store});
   }
 
-  // Just enough blocks to fill the GPU once: each adds a step to the final sum.
   template <class Scalar, class Term>
   void sum(const char* label, std::int64_t size, const Term& term, Scalar* result) const {
-    const std::int64_t resident_entries =
-        std::int64_t{concurrency_} * kLoadsInFlight * (kOnGpu ? 1 : 3);
-    Kokkos::parallel_reduce(label, covering(std::min(size, resident_entries), kLoadsInFlight),
+    Kokkos::parallel_reduce(label, filling(size, kLoadsInFlight),
                             SumKernel<Scalar, Term>{size, term}, PinnedView<Scalar>(result));
+  }
+
+  template <class Scalar>
+  void multi_dot(DeviceSpan<const Scalar> x, DeviceSpan<const Scalar> basis,
+                 DeviceSpan<Scalar> results) const {
+    using Sums = FourSums<Scalar>;
+    for (std::int64_t done = 0; done < results.size; done += Sums::kCount) {
+      Kokkos::parallel_reduce(
+          "tuned mdot", filling(x.size, 1),
+          DotsKernel<Scalar>{x.size, x.address, basis.address + done * x.size, results.size - done},
+          Kokkos::View<Sums, KokkosDevice, Unmanaged>(
+              reinterpret_cast<Sums*>(results.address + done)));
+    }
   }
 
   template <class Scalar, class Index>
@@ -145,6 +190,13 @@ class GpuShape {
     const int team_size = kOnGpu ? kBlockThreads / lanes : std::min(concurrency_, 2);
     const std::int64_t per_team = std::int64_t{team_size} * items_per_thread;
     return {static_cast<int>((items + per_team - 1) / per_team), team_size, lanes};
+  }
+
+  // At most enough blocks to fill the GPU once, since each adds a step to a final sum.
+  Teams filling(std::int64_t items, int items_per_thread) const {
+    const std::int64_t resident_items =
+        std::int64_t{concurrency_} * items_per_thread * (kOnGpu ? 1 : 3);
+    return covering(std::min(items, resident_items), items_per_thread);
   }
 
   int concurrency_ = ExecutionSpace().concurrency();

@@ -88,6 +88,12 @@ std::optional<DiagonalSlices<Scalar, Index>> slice_by_diagonal(const Csr<Scalar,
 }
 
 template <class Scalar, class Index>
+std::int64_t count_occupied_rows(const Csr<Scalar, Index>& csr) {
+  return std::inner_product(csr.offsets.begin() + 1, csr.offsets.end(), csr.offsets.begin(),
+                            std::int64_t{0}, std::plus(), std::not_equal_to());
+}
+
+template <class Scalar, class Index>
 OccupiedRows<Scalar, Index> occupied_rows(const Csr<Scalar, Index>& csr) {
   OccupiedRows<Scalar, Index> occupied{{}, {csr.column_count, {0}, csr.columns, csr.values}};
   for (std::int64_t row = 0; row < csr.row_count(); ++row) {

@@ -2,7 +2,7 @@
 
 // `tuned`, over a Shape that supplies the loops for a CPU or for a GPU.
 
-#include "kernels/distributed/local_kernels.hpp"
+#include "kernels/implementations/plain_kernels.hpp"
 #include "kernels/implementations/tuned/layouts.hpp"
 #include "kernels/runtime/kokkos.hpp"
 #include "parallel/errors.hpp"
@@ -19,6 +19,7 @@ struct SlicesOperands {
   const Scalar* values;
   const Scalar* x;
   Scalar* y;
+  bool adds;
 };
 
 template <class Scalar, class Index>
@@ -28,16 +29,17 @@ struct RowsOperands {
   const Index* offsets;
   const Index* columns;
   const Scalar* values;
-  // The entry of y that each row adds to; null if row i overwrites entry i.
+  // The entry of y that each row adds to; null if row i belongs to entry i.
   const Index* add_to;
   const Scalar* x;
   Scalar* y;
+  bool adds;
 
   KOKKOS_FUNCTION void store(std::int64_t row, Scalar sum) const {
     if (add_to != nullptr) {
       y[add_to[row]] += sum;
     } else {
-      y[row] = sum;
+      y[row] = adds ? y[row] + sum : sum;
     }
   }
 };
@@ -45,23 +47,24 @@ struct RowsOperands {
 template <class Shape, class Scalar, class Index>
 class SlicesSpmv final : public Spmv<Scalar> {
  public:
-  SlicesSpmv(Backend& backend, const Csr<Scalar, Index>& csr,
-             const DiagonalSlices<Scalar, Index>& slices)
-      : layout_{text("diagonal slices of ", Shape::template kSliceHeight<Scalar>, " rows"),
-                stored_bytes(slices) - stored_bytes(csr)},
+  SlicesSpmv(Backend& backend, const DiagonalSlices<Scalar, Index>& slices, bool adds,
+             OwnLayout layout)
+      : adds_(adds),
+        layout_(std::move(layout)),
         offsets_(uploaded(backend, "slice offsets", slices.offsets)),
         shifts_(uploaded(backend, "slice shifts", slices.shifts)),
         values_(uploaded(backend, "slice values", slices.values)) {}
 
   void multiply(DeviceSpan<const Scalar> x, DeviceSpan<Scalar> y) override {
-    shape_.multiply(SlicesOperands<Scalar, Index>{y.size, x.size, values_.size(),
-                                                  offsets_.in().address, shifts_.in().address,
-                                                  values_.in().address, x.address, y.address});
+    shape_.multiply(SlicesOperands<Scalar, Index>{
+        y.size, x.size, values_.size(), offsets_.in().address, shifts_.in().address,
+        values_.in().address, x.address, y.address, adds_});
   }
   std::optional<OwnLayout> own_layout() const override { return layout_; }
 
  private:
   Shape shape_;
+  bool adds_;
   OwnLayout layout_;
   DeviceArray<Index> offsets_;
   DeviceArray<Index> shifts_;
@@ -71,20 +74,57 @@ class SlicesSpmv final : public Spmv<Scalar> {
 template <class Shape, class Scalar, class Index>
 class RowsSpmv final : public Spmv<Scalar> {
  public:
-  RowsSpmv(Backend& backend, const Csr<Scalar, Index>& csr, const HostArray<Index>& add_to)
-      : csr_(backend, csr), add_to_(uploaded(backend, "occupied rows", add_to)) {}
+  RowsSpmv(Backend& backend, const Csr<Scalar, Index>& csr, const HostArray<Index>& add_to,
+           bool adds, std::optional<OwnLayout> layout)
+      : adds_(adds),
+        layout_(std::move(layout)),
+        csr_(backend, csr),
+        add_to_(uploaded(backend, "occupied rows", add_to)) {}
 
   void multiply(DeviceSpan<const Scalar> x, DeviceSpan<Scalar> y) override {
     shape_.multiply(RowsOperands<Scalar, Index>{
         csr_.row_count, csr_.values.size(), csr_.offsets.in().address, csr_.columns.in().address,
-        csr_.values.in().address, add_to_.in().address, x.address, y.address});
+        csr_.values.in().address, add_to_.in().address, x.address, y.address, adds_});
   }
+  std::optional<OwnLayout> own_layout() const override { return layout_; }
 
  private:
   Shape shape_;
+  bool adds_;
+  std::optional<OwnLayout> layout_;
   DeviceCsr<Scalar, Index> csr_;
   DeviceArray<Index> add_to_;
 };
+
+template <class Shape, class Scalar, class Index>
+std::unique_ptr<Spmv<Scalar>> make_spmv(Backend& backend, const Csr<Scalar, Index>& given,
+                                        SpmvMode mode) {
+  using ByRows = RowsSpmv<Shape, Scalar, Index>;
+  const auto flipped = mode.transposed ? transposed(given) : Csr<Scalar, Index>{};
+  const auto& csr = mode.transposed ? flipped : given;
+  const auto layout = [&](const std::string& name, std::int64_t bytes) {
+    return OwnLayout{name + (mode.transposed ? " of the transpose" : ""),
+                     bytes - stored_bytes(given)};
+  };
+  if (mode.adds && 2 * count_occupied_rows(csr) < csr.row_count()) {
+    const auto occupied = occupied_rows(csr);
+    const std::int64_t untouched_bytes =
+        2 * bytes_of<Scalar>(csr.row_count() - length(occupied.rows));
+    const std::int64_t bytes =
+        stored_bytes(occupied.csr) + bytes_of<Index>(length(occupied.rows)) - untouched_bytes;
+    return std::make_unique<ByRows>(backend, occupied.csr, occupied.rows, true,
+                                    layout("CSR without empty rows", bytes));
+  }
+  constexpr int kHeight = Shape::template kSliceHeight<Scalar>;
+  if (const auto slices = slice_by_diagonal(csr, kHeight)) {
+    return std::make_unique<SlicesSpmv<Shape, Scalar, Index>>(
+        backend, *slices, mode.adds,
+        layout(text("diagonal slices of ", kHeight, " rows"), stored_bytes(*slices)));
+  }
+  return std::make_unique<ByRows>(
+      backend, csr, HostArray<Index>{}, mode.adds,
+      mode.transposed ? std::optional(layout("CSR", stored_bytes(csr))) : std::nullopt);
+}
 
 // Entry-wise kernels come as a value and a store, so that a Shape can issue several loads before
 // the first store.
@@ -101,14 +141,32 @@ struct ToIndexed {
   KOKKOS_FUNCTION void operator()(std::int64_t i, Scalar value) const { y[to[i]] = value; }
 };
 
+template <int kCount, class Scalar>
+struct WeightedSum {
+  const Scalar* w;
+  const Scalar* weights;
+  const Scalar* basis;
+  std::int64_t size;
+
+  KOKKOS_FUNCTION Scalar operator()(std::int64_t i) const {
+    Scalar sum = w[i];
+    for (int j = 0; j < kCount; ++j) sum += weights[j] * basis[j * size + i];
+    return sum;
+  }
+};
+
 template <class Shape, class Scalar, class Index>
-class TunedKernels final : public LocalKernels<Scalar, Index> {
+class TunedKernels final : public PlainKernels<Scalar, Index> {
  public:
   using In = DeviceSpan<const Scalar>;
   using Out = DeviceSpan<Scalar>;
   using Indices = DeviceSpan<const Index>;
+  using PlainKernels<Scalar, Index>::PlainKernels;
 
-  explicit TunedKernels(Backend& backend) : backend_(backend) {}
+  void entrywise(Entrywise op, Out w, Scalar alpha, In x, In y) override {
+    with_formula<Scalar>(op, w.address, alpha, x.address, y.address,
+                         [&](auto formula) { this->assign("tuned loop", w, formula); });
+  }
 
   Delivery dot(In x, In y, Scalar* result) override {
     shape_.sum(
@@ -124,15 +182,13 @@ class TunedKernels final : public LocalKernels<Scalar, Index> {
     return {};
   }
 
-  void axpy(Out y, Scalar alpha, In x) override {
-    assign(
-        "tuned axpy", y,
-        KOKKOS_LAMBDA(std::int64_t i) { return y.address[i] + alpha * x.address[i]; });
-  }
+  void multi_dot(In x, In basis, Out results) override { shape_.multi_dot(x, basis, results); }
 
-  void set(Out y, Scalar value) override {
-    assign(
-        "tuned set", y, KOKKOS_LAMBDA(std::int64_t /*i*/) { return value; });
+  void multi_axpy(Out w, In weights, In basis) override {
+    std::int64_t done = add_groups<8>(w, weights, basis, 0);
+    done = add_groups<4>(w, weights, basis, done);
+    done = add_groups<2>(w, weights, basis, done);
+    add_groups<1>(w, weights, basis, done);
   }
 
   void pack(In x, Indices from, Out buffer) override {
@@ -146,16 +202,8 @@ class TunedKernels final : public LocalKernels<Scalar, Index> {
         ToIndexed<Scalar, Index>{y.address, to.address});
   }
 
-  std::unique_ptr<Spmv<Scalar>> spmv(const Csr<Scalar, Index>& matrix, Update update) override {
-    using ByRows = RowsSpmv<Shape, Scalar, Index>;
-    if (update == Update::add) {
-      const auto occupied = occupied_rows(matrix);
-      return std::make_unique<ByRows>(backend_, occupied.csr, occupied.rows);
-    }
-    if (const auto slices = slice_by_diagonal(matrix, Shape::template kSliceHeight<Scalar>)) {
-      return std::make_unique<SlicesSpmv<Shape, Scalar, Index>>(backend_, matrix, *slices);
-    }
-    return std::make_unique<ByRows>(backend_, matrix, HostArray<Index>{});
+  std::unique_ptr<Spmv<Scalar>> spmv(const Csr<Scalar, Index>& matrix, SpmvMode mode) override {
+    return make_spmv<Shape>(this->backend(), matrix, mode);
   }
 
  private:
@@ -164,7 +212,16 @@ class TunedKernels final : public LocalKernels<Scalar, Index> {
     shape_.template map<Scalar>(label, y.size, value, ToVector<Scalar>{y.address});
   }
 
-  Backend& backend_;
+  template <int kCount>
+  std::int64_t add_groups(Out w, In weights, In basis, std::int64_t done) {
+    for (; done + kCount <= weights.size; done += kCount) {
+      assign("tuned maxpy", w,
+             WeightedSum<kCount, Scalar>{w.address, weights.address + done,
+                                         basis.address + done * w.size, w.size});
+    }
+    return done;
+  }
+
   Shape shape_;
 };
 

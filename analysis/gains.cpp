@@ -1,0 +1,50 @@
+#include "analysis/gains.hpp"
+
+#include <map>
+
+#include "analysis/rates.hpp"
+#include "parallel/errors.hpp"
+
+namespace twoclock {
+namespace {
+
+std::string apart_from_types(const Result& result) {
+  return text(result.op, "/", result.impl, "/", result.problem.name, "/", result.cache, "/",
+              result.halo.value_or(""));
+}
+
+std::pair<bool, int> width(const Result& result) {
+  return {result.precision == "double", result.index_bits};
+}
+
+// A solve to a tolerance can take another count in single precision.
+double each_iteration(const Result& result, double total) {
+  return total / result.iterations.value_or(1);
+}
+
+double bytes_of(const Result& result) {
+  return each_iteration(result,
+                        static_cast<double>(result.moved_bytes.value_or(result.bytes.value_or(0))));
+}
+
+}  // namespace
+
+void derive_gains(std::vector<Result>& results) {
+  std::map<std::string, const Result*> widest;
+  for (const Result& result : results) {
+    if (result.status != kOk) continue;
+    const Result*& known = widest[apart_from_types(result)];
+    if (known == nullptr || width(result) > width(*known)) known = &result;
+  }
+  for (Result& result : results) {
+    result.gain.reset();
+    const Result* base = widest[apart_from_types(result)];
+    if (result.status != kOk || base == &result) continue;
+    result.gain = Gain{
+        text(base->precision, "/i", base->index_bits),
+        each_iteration(*base, steady_time_s(*base)) / each_iteration(result, steady_time_s(result)),
+        bytes_of(*base) / bytes_of(result)};
+  }
+}
+
+}  // namespace twoclock

@@ -1,0 +1,321 @@
+#include <algorithm>
+#include <limits>
+
+#include "kernels/implementations/petsc/objects.hpp"
+#include "matrices/local_blocks.hpp"
+
+namespace twoclock::petsc {
+namespace {
+
+using Scalar = PetscScalar;
+
+// A call into PETSc is one interval of the device clock, with whatever MPI it does inside.
+template <class Call>
+void launch(Stopwatch& watch, const Call& call) {
+  watch.enter(Phase::kernel);
+  PETSC_CHECKED(call());
+}
+
+class PetscVector final : public Vector<Scalar> {
+ public:
+  PetscVector(const Communicator& ranks, std::int64_t size, int count) : Vector(size, count) {
+    OwnedVec model;
+    create(model, ranks.handle(), size);
+    // Made together, they lie together, and PETSc can use gemv on them.
+    PETSC_CHECKED(VecDuplicateVecs(model, count, &vecs_));
+  }
+  ~PetscVector() override { static_cast<void>(VecDestroyVecs(count(), &vecs_)); }
+  PetscVector(const PetscVector&) = delete;
+  PetscVector& operator=(const PetscVector&) = delete;
+
+  void upload(std::int64_t first, const Scalar* values, std::int64_t length) override {
+    Scalar* data = nullptr;
+    PETSC_CHECKED(VecGetArray(vecs_[first / size()], &data));
+    std::copy_n(values, length, data + first % size());
+    PETSC_CHECKED(VecRestoreArray(vecs_[first / size()], &data));
+  }
+
+  void download(std::int64_t first, Scalar* values, std::int64_t length) const override {
+    const Scalar* data = nullptr;
+    PETSC_CHECKED(VecGetArrayRead(vecs_[first / size()], &data));
+    std::copy_n(data + first % size(), length, values);
+    PETSC_CHECKED(VecRestoreArrayRead(vecs_[first / size()], &data));
+  }
+
+  ::Vec* vecs() const { return vecs_; }
+
+ private:
+  ::Vec* vecs_ = nullptr;
+};
+
+::Vec* vecs(const Vector<Scalar>& x) { return static_cast<const PetscVector&>(x).vecs(); }
+::Vec vec(const Vector<Scalar>& x) { return *vecs(x); }
+
+// PETSc remembers a vector's norm until the vector is written to. All ranks must forget it
+// together, also those that have no entries to upload.
+void forget_norm(const Vector<Scalar>& x) {
+  Scalar* data = nullptr;
+  PetscMemType memory = PETSC_MEMTYPE_HOST;
+  PETSC_CHECKED(VecGetArrayAndMemType(vec(x), &data, &memory));
+  PETSC_CHECKED(VecRestoreArrayAndMemType(vec(x), &data));
+}
+
+class PetscScatter final : public Scatter<Scalar> {
+ public:
+  PetscScatter(const Layout& layout, const HaloPlan& plan, const AlgebraSettings& settings)
+      : sending_(sending_cost(plan.sends, sizeof(Scalar), settings.transport)),
+        receiving_(receiving_cost(plan.receives, sizeof(Scalar), settings.transport)),
+        ghosts_(Communicator::self(), length(plan.ghosts), 1) {
+    const std::vector<PetscInt> indices(plan.ghosts.begin(), plan.ghosts.end());
+    Owned<IS, ISDestroy> wanted;
+    OwnedVec model;
+    create(model, settings.ranks.handle(), layout.size());
+    PETSC_CHECKED(ISCreateGeneral(PETSC_COMM_SELF, static_cast<PetscInt>(indices.size()),
+                                  indices.data(), PETSC_COPY_VALUES, wanted.out()));
+    PETSC_CHECKED(VecScatterCreate(model, wanted, vec(ghosts_), nullptr, scatter_.out()));
+  }
+
+  void run(const Vector<Scalar>& x, Stopwatch& watch) override {
+    const auto half = [&](const char* name, const Cost& cost, auto call) {
+      watch.event({name, std::nullopt, false}, [&] {
+        watch.charge([&] { return cost; });
+        launch(watch, [&] {
+          return call(scatter_, vec(x), vec(ghosts_), INSERT_VALUES, SCATTER_FORWARD);
+        });
+      });
+    };
+    half("VecScatterBegin", sending_, VecScatterBegin);
+    half("VecScatterEnd", receiving_, VecScatterEnd);
+  }
+
+  void fill_buffers(Scalar value) override { PETSC_CHECKED(VecSet(vec(ghosts_), value)); }
+
+  HostArray<Scalar> download_ghosts() const override {
+    HostArray<Scalar> values(ghosts_.size());
+    if (!values.empty()) ghosts_.download(0, values.data(), length(values));
+    return values;
+  }
+
+ private:
+  Cost sending_;
+  Cost receiving_;
+  PetscVector ghosts_;
+  Owned<VecScatter, VecScatterDestroy> scatter_;
+};
+
+class PetscMatrix final : public Matrix<Scalar> {
+ public:
+  PetscMatrix(const HostMatrix& host, const HaloPlan& plan, Product product,
+              const AlgebraSettings& settings)
+      : Matrix(host, product, settings.index_bits), product_(product) {
+    const bool backwards = product == Product::transposed;
+    traffic_ =
+        sending_cost(backwards ? plan.receives : plan.sends, sizeof(Scalar), settings.transport);
+    traffic_ +=
+        receiving_cost(backwards ? plan.sends : plan.receives, sizeof(Scalar), settings.transport);
+
+    std::vector<PetscInt> diagonal_lengths;
+    std::vector<PetscInt> off_diagonal_lengths;
+    settings.ranks.agree([&] {
+      const auto blocks = split_blocks<Scalar, PetscInt>(host, plan);
+      diagonal_lengths = row_lengths(blocks.diagonal);
+      off_diagonal_lengths = row_lengths(blocks.off_diagonal);
+    });
+    create(mat_, settings.ranks.handle(), host.rows.size(), host.columns.size());
+    PETSC_CHECKED(MatXAIJSetPreallocation(mat_, 1, diagonal_lengths.data(),
+                                          off_diagonal_lengths.data(), nullptr, nullptr));
+    PETSC_CHECKED(MatSetOption(mat_, MAT_NO_OFF_PROC_ENTRIES, PETSC_TRUE));
+    const auto& csr = host.local;
+    std::vector<PetscInt> columns;
+    std::vector<Scalar> values;
+    for (std::int64_t row = 0; row < csr.row_count(); ++row) {
+      columns.assign(csr.columns.begin() + csr.offsets[row],
+                     csr.columns.begin() + csr.offsets[row + 1]);
+      values.assign(csr.values.begin() + csr.offsets[row],
+                    csr.values.begin() + csr.offsets[row + 1]);
+      const auto global_row = static_cast<PetscInt>(host.rows.first() + row);
+      PETSC_CHECKED(MatSetValues(mat_, 1, &global_row, static_cast<PetscInt>(columns.size()),
+                                 columns.data(), values.data(), INSERT_VALUES));
+    }
+    PETSC_CHECKED(MatAssemblyBegin(mat_, MAT_FINAL_ASSEMBLY));
+    PETSC_CHECKED(MatAssemblyEnd(mat_, MAT_FINAL_ASSEMBLY));
+  }
+
+  ::Mat mat() const { return mat_; }
+
+  // PETSc's buffers are its own. A stale halo still shows, since the inputs change.
+  void fill_buffers(Scalar /*value*/) override {}
+
+ private:
+  static std::vector<PetscInt> row_lengths(const Csr<Scalar, PetscInt>& csr) {
+    // One more than needed, so that a rank without rows still passes an array.
+    std::vector<PetscInt> lengths(csr.offsets.size());
+    std::transform(csr.offsets.begin() + 1, csr.offsets.end(), csr.offsets.begin(), lengths.begin(),
+                   std::minus());
+    return lengths;
+  }
+
+  void multiply(const Vector<Scalar>& x, Vector<Scalar>& y, Stopwatch& watch) override {
+    watch.charge([&] { return traffic_; });
+    launch(watch, [&] {
+      if (product_ == Product::plain) return MatMult(mat_, vec(x), vec(y));
+      return product_ == Product::add ? MatMultAdd(mat_, vec(x), vec(y), vec(y))
+                                      : MatMultTranspose(mat_, vec(x), vec(y));
+    });
+  }
+
+  Product product_;
+  Cost traffic_;
+  OwnedMat mat_;
+};
+
+class PetscCg final : public Solver<Scalar> {
+ public:
+  PetscCg(::Mat mat, const Communicator& ranks) {
+    create_cg(ksp_, ranks.handle());
+    PETSC_CHECKED(KSPSetOperators(ksp_, mat, mat));
+  }
+
+  SolveReport solve(const Vector<Scalar>& b, Vector<Scalar>& x, Stop stop,
+                    Stopwatch& watch) override {
+    history_.resize(std::max<std::size_t>(history_.size(), stop.iterations + 1));
+    PETSC_CHECKED(KSPSetResidualHistory(ksp_, history_.data(),
+                                        static_cast<PetscInt>(history_.size()), PETSC_TRUE));
+    PETSC_CHECKED(KSPSetTolerances(ksp_, stop.rtol, 0, std::numeric_limits<PetscReal>::max(),
+                                   stop.iterations));
+    launch(watch, [&] { return KSPSolve(ksp_, vec(b), vec(x)); });
+
+    const PetscReal* residuals = nullptr;
+    PetscInt count = 0;
+    KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
+    PETSC_CHECKED(KSPGetResidualHistory(ksp_, &residuals, &count));
+    PETSC_CHECKED(KSPGetConvergedReason(ksp_, &reason));
+    SolveReport report{{residuals, residuals + count}, nullptr};
+    if (reason < 0 && reason != KSP_DIVERGED_ITS) report.breakdown = KSPConvergedReasons[reason];
+    // PETSc leaves out a first norm that is not finite.
+    if (count == 0) report.residuals.push_back(NAN);
+    return report;
+  }
+
+ private:
+  std::vector<PetscReal> history_;
+  OwnedKsp ksp_;
+};
+
+class PetscAlgebra final : public Algebra<Scalar> {
+ public:
+  PetscAlgebra(const AlgebraSettings& settings, bool on_gpu, Transport transport)
+      : Algebra(settings), on_gpu_(on_gpu), transport_(transport) {
+    settings.backend.fence_every_stream(on_gpu);
+  }
+  ~PetscAlgebra() override { settings().backend.fence_every_stream(false); }
+  PetscAlgebra(const PetscAlgebra&) = delete;
+  PetscAlgebra& operator=(const PetscAlgebra&) = delete;
+
+  DeviceClock device_clock() const override {
+    if (on_gpu_) return DeviceClock::blind;
+    return communicates_ && settings().ranks.size() > 1 ? DeviceClock::upper_bound
+                                                        : DeviceClock::kernels_alone;
+  }
+
+  void require(VectorCalls /*calls*/, std::optional<Entrywise> /*op*/,
+               const Layout& layout) const override {
+    require_indexable(layout);
+  }
+
+  std::unique_ptr<Vec> vectors(const Layout& layout, int count) override {
+    return std::make_unique<PetscVector>(settings().ranks, layout.size(), count);
+  }
+
+  std::unique_ptr<Scatter<Scalar>> scatter(const Layout& layout, const HaloPlan& halo) override {
+    require_halo(layout);
+    if (settings().ranks.size() == 1) throw Unsupported("on one rank PETSc sends no message");
+    return std::make_unique<PetscScatter>(layout, halo, settings());
+  }
+
+  std::unique_ptr<Matrix<Scalar>> matrix(const HostMatrix& matrix, const HaloPlan& halo,
+                                         Product product) override {
+    require_indexable(matrix.rows);
+    require_halo(matrix.columns);
+    return std::make_unique<PetscMatrix>(matrix, halo, product, settings());
+  }
+
+  std::unique_ptr<Solver<Scalar>> own_cg(Matrix<Scalar>& matrix) override {
+    return std::make_unique<PetscCg>(static_cast<PetscMatrix&>(matrix).mat(), settings().ranks);
+  }
+
+ private:
+  static void require_indexable(const Layout& layout) {
+    if (layout.global_size() > std::numeric_limits<PetscInt>::max())
+      throw Unsupported("the global size does not fit this PETSc's indices");
+  }
+
+  void require_halo(const Layout& layout) {
+    require_indexable(layout);
+    communicates_ = true;
+    if (settings().transport == transport_) return;
+    throw Unsupported(on_gpu_ ? "PETSc keeps one transport for the whole run: the first of --halo"
+                              : "PETSc does not stage a halo on a CPU");
+  }
+
+  void do_entrywise(Entrywise op, Vec& w, Scalar alpha, const Vec* x, const Vec* y,
+                    Stopwatch& watch) override {
+    launch(watch, [&] {
+      switch (op) {
+        case Entrywise::set:
+          return VecSet(vec(w), alpha);
+        case Entrywise::copy:
+          return VecCopy(vec(*x), vec(w));
+        case Entrywise::scale:
+          return VecScale(vec(w), alpha);
+        case Entrywise::axpy:
+          return VecAXPY(vec(w), alpha, vec(*x));
+        case Entrywise::aypx:
+          return VecAYPX(vec(w), alpha, vec(*x));
+        case Entrywise::waxpy:
+          return VecWAXPY(vec(w), alpha, vec(*x), vec(*y));
+        default:
+          return VecPointwiseMult(vec(w), vec(*x), vec(*y));
+      }
+    });
+  }
+
+  template <class Call>
+  Scalar reduce(Stopwatch& watch, const Call& call) {
+    Scalar result = 0;
+    communicates_ = true;
+    launch(watch, [&] { return call(&result); });
+    return result;
+  }
+
+  Scalar do_dot(const Vec& x, const Vec& y, Stopwatch& watch) override {
+    return reduce(watch, [&](Scalar* result) { return VecDot(vec(x), vec(y), result); });
+  }
+
+  Scalar do_norm(const Vec& x, Stopwatch& watch) override {
+    forget_norm(x);
+    return reduce(watch, [&](Scalar* result) { return VecNorm(vec(x), NORM_2, result); });
+  }
+
+  void do_mdot(const Vec& x, const Vec& basis, Scalar* results, Stopwatch& watch) override {
+    reduce(watch,
+           [&](Scalar* /*one*/) { return VecMDot(vec(x), basis.count(), vecs(basis), results); });
+  }
+
+  void do_maxpy(Vec& w, const Scalar* weights, const Vec& basis, Stopwatch& watch) override {
+    launch(watch, [&] { return VecMAXPY(vec(w), basis.count(), weights, vecs(basis)); });
+  }
+
+  bool on_gpu_;
+  Transport transport_;
+  bool communicates_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Algebra<PetscScalar>> make_algebra(const AlgebraSettings& settings,
+                                                   const Types& types, Transport transport) {
+  return std::make_unique<PetscAlgebra>(settings, types.on_gpu, transport);
+}
+
+}  // namespace twoclock::petsc

@@ -1,0 +1,110 @@
+#include "kernels/implementations/petsc/library.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <regex>
+
+#include "kernels/implementations/petsc/objects.hpp"
+
+namespace twoclock::petsc {
+namespace {
+
+// The user's own options come later, and so win.
+std::string default_options(const PetscStart& start) {
+  std::string options = "twoclock -no_signal_handler -options_left 0";
+  if (start.backend == "openmp") return options;
+  options += text(" -device_select ", start.gpu, " -use_gpu_aware_mpi ",
+                  start.gpu_transport == Transport::gpu_aware);
+  if (start.backend == "cuda" && PetscDefined(HAVE_CUDA))
+    return options + " -vec_type cuda -mat_type aijcusparse";
+  if (start.backend == "hip" && PetscDefined(HAVE_HIP))
+    return options + " -vec_type hip -mat_type aijhipsparse";
+  return options;
+}
+
+class Initialised {
+ public:
+  explicit Initialised(const std::string& command) {
+    std::istringstream words(command);
+    words_.assign(std::istream_iterator<std::string>(words), {});
+    for (std::string& word : words_) pointers_.push_back(word.data());
+    pointers_.push_back(nullptr);
+    argc_ = static_cast<int>(words_.size());
+    argv_ = pointers_.data();
+    PETSC_CHECKED(PetscInitialize(&argc_, &argv_, nullptr, nullptr));
+    PETSC_CHECKED(PetscPushErrorHandler(PetscReturnErrorHandler, nullptr));
+  }
+  ~Initialised() { static_cast<void>(PetscFinalize()); }
+  Initialised(const Initialised&) = delete;
+  Initialised& operator=(const Initialised&) = delete;
+
+ private:
+  // PETSc keeps pointers to these.
+  std::vector<std::string> words_;
+  std::vector<char*> pointers_;
+  int argc_ = 0;
+  char** argv_ = nullptr;
+};
+
+class Library final : public PetscLibrary {
+ public:
+  explicit Library(const PetscStart& start)
+      : start_(start), petsc_(default_options(start) + " " + start.options) {
+    OwnedVec vec;
+    OwnedMat mat;
+    OwnedKsp ksp;
+    create(vec, PETSC_COMM_WORLD, 1);
+    create(mat, PETSC_COMM_WORLD, 1, 1);
+    create_cg(ksp, PETSC_COMM_WORLD);
+    VecType vec_type = nullptr;
+    MatType mat_type = nullptr;
+    PETSC_CHECKED(VecGetType(vec, &vec_type));
+    PETSC_CHECKED(MatGetType(mat, &mat_type));
+    // Whether a Kokkos type is on the GPU depends on PETSc's Kokkos, so ask where the data lies.
+    const PetscScalar* data = nullptr;
+    PetscMemType memory = PETSC_MEMTYPE_HOST;
+    PETSC_CHECKED(VecGetArrayReadAndMemType(vec, &data, &memory));
+    PETSC_CHECKED(VecRestoreArrayReadAndMemType(vec, &data));
+    types_ = {vec_type, mat_type, PetscMemTypeDevice(memory)};
+  }
+
+  AnyAlgebra make(const AlgebraSettings& settings) override {
+    constexpr bool kDouble = std::is_same_v<PetscScalar, double>;
+    if ((settings.precision == Precision::double_) != kDouble ||
+        settings.index_bits != 8 * sizeof(PetscInt)) {
+      throw Unsupported(text("this PETSc is built for ", kDouble ? "double" : "single",
+                             " precision and ", 8 * sizeof(PetscInt), "-bit indices"));
+    }
+    const bool wants_gpu = start_.backend != "openmp";
+    const bool gpu_matrix =
+        std::regex_search(types_.mat, std::regex("cusparse|hipsparse|kokkos|cuda|hip$"));
+    if (wants_gpu ? !types_.on_gpu || !gpu_matrix : types_.on_gpu) {
+      throw Unsupported(text("PETSc's types ", types_.vec, " and ", types_.mat,
+                             " do not run on the ", start_.backend,
+                             " back end's device; choose others with --petsc-options"));
+    }
+    return make_algebra(settings, types_, wants_gpu ? start_.gpu_transport : Transport::gpu_aware);
+  }
+
+  std::map<std::string, std::string> versions() const override {
+    return {{"petsc", text(PETSC_VERSION_MAJOR, ".", PETSC_VERSION_MINOR, ".",
+                           PETSC_VERSION_SUBMINOR, PetscDefined(USE_DEBUG) ? " debug" : "")},
+            {"petsc_types", types_.vec + " " + types_.mat}};
+  }
+
+ private:
+  PetscStart start_;
+  Initialised petsc_;
+  Types types_;
+};
+
+}  // namespace
+}  // namespace twoclock::petsc
+
+twoclock::PetscLibrary* twoclock::twoclock_start_petsc(const PetscStart& start) {
+  try {
+    return new petsc::Library(start);
+  } catch (const petsc::Error& error) {
+    throw InputError(text("--petsc-options: ", error.what()));
+  }
+}

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <petscksp.h>
+
+#include <stdexcept>
+#include <string>
+
+#include "kernels/distributed/algebra.hpp"
+#include "parallel/errors.hpp"
+
+#define PETSC_CHECKED(call) ::twoclock::petsc::check(call)
+
+namespace twoclock::petsc {
+
+class Error : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+inline void check(PetscErrorCode code) {
+  if (code == 0) return;
+  const char* general = nullptr;
+  char* particular = nullptr;
+  static_cast<void>(PetscErrorMessage(code, &general, &particular));
+  const bool has_particular = particular != nullptr && *particular != '\0';
+  throw Error(text("PETSc: ", has_particular       ? particular
+                              : general != nullptr ? general
+                                                   : "error"));
+}
+
+template <class Handle, PetscErrorCode (*destroy)(Handle*)>
+class Owned {
+ public:
+  Owned() = default;
+  ~Owned() { static_cast<void>(destroy(&handle_)); }
+  Owned(const Owned&) = delete;
+  Owned& operator=(const Owned&) = delete;
+
+  Handle* out() { return &handle_; }
+  operator Handle() const { return handle_; }
+
+ private:
+  Handle handle_ = nullptr;
+};
+
+using OwnedVec = Owned<Vec, VecDestroy>;
+using OwnedMat = Owned<Mat, MatDestroy>;
+using OwnedKsp = Owned<KSP, KSPDestroy>;
+
+// These three follow the options.
+inline void create(OwnedVec& vec, MPI_Comm ranks, std::int64_t size) {
+  PETSC_CHECKED(VecCreate(ranks, vec.out()));
+  PETSC_CHECKED(VecSetSizes(vec, static_cast<PetscInt>(size), PETSC_DETERMINE));
+  PETSC_CHECKED(VecSetFromOptions(vec));
+}
+
+inline void create(OwnedMat& mat, MPI_Comm ranks, std::int64_t rows, std::int64_t columns) {
+  PETSC_CHECKED(MatCreate(ranks, mat.out()));
+  PETSC_CHECKED(MatSetSizes(mat, static_cast<PetscInt>(rows), static_cast<PetscInt>(columns),
+                            PETSC_DETERMINE, PETSC_DETERMINE));
+  PETSC_CHECKED(MatSetFromOptions(mat));
+}
+
+inline void create_cg(OwnedKsp& ksp, MPI_Comm ranks) {
+  PC preconditioner = nullptr;
+  PETSC_CHECKED(KSPCreate(ranks, ksp.out()));
+  PETSC_CHECKED(KSPSetType(ksp, KSPCG));
+  PETSC_CHECKED(KSPGetPC(ksp, &preconditioner));
+  PETSC_CHECKED(PCSetType(preconditioner, PCJACOBI));
+  PETSC_CHECKED(KSPSetFromOptions(ksp));
+}
+
+// What the options have chosen.
+struct Types {
+  std::string vec;
+  std::string mat;
+  bool on_gpu = false;
+};
+
+std::unique_ptr<Algebra<PetscScalar>> make_algebra(const AlgebraSettings& settings,
+                                                   const Types& types, Transport transport);
+
+}  // namespace twoclock::petsc

@@ -1,0 +1,224 @@
+#include "kernels/implementations/host_kernels.hpp"
+#include "kernels/operations/operations.hpp"
+#include "kernels/operations/reference.hpp"
+#include "kernels/solvers/cg.hpp"
+#include "kernels/solvers/multigrid.hpp"
+#include "matrices/symmetry.hpp"
+
+namespace twoclock {
+namespace {
+
+constexpr int kCgIterations = 50;
+constexpr int kMultigridCycles = 10;
+// PETSc's default.
+constexpr int kMostIterations = 10000;
+// Later iterates depend too much on the order of summation to be compared.
+constexpr int kComparedIterations = 3;
+
+// The right-hand side is A times this.
+double solution_entry(Inputs inputs, std::int64_t index) {
+  return inputs == Inputs::standard ? 1 : input_x(inputs, index);
+}
+
+template <class Scalar>
+class Solve final : public Operation {
+ public:
+  using Vec = Vector<Scalar>;
+
+  Solve(Algebra<Scalar>& algebra, const OperationSetup& setup, Method method)
+      : problem_(setup.problem),
+        parameters_(setup.parameters),
+        ranks_(algebra.settings().ranks),
+        method_(method) {
+    if (method == Method::multigrid) {
+      if (!problem_.poisson7_grid) throw Unsupported("MG needs a poisson7 grid");
+      coarse_grids_ = coarsen(
+          *problem_.poisson7_grid, problem_.entries,
+          {parameters_.levels, parameters_.coarse_ranks, parameters_.spread_coarse_ranks}, ranks_);
+    } else if (!is_nearly_symmetric(problem_.matrix, ranks_)) {
+      throw Unsupported("CG needs a symmetric matrix, and this one is not symmetric");
+    }
+    algebra.require(VectorCalls::reductions, std::nullopt, problem_.entries);
+    written_out_ = make_solver(algebra);
+    if (method == Method::cg) own_ = algebra.own_cg(written_out_->matrix());
+    b_ = algebra.vector(problem_.entries);
+    x_ = algebra.vector(problem_.entries);
+    spare_x_ = algebra.vector(problem_.entries);
+  }
+
+  void reset(Inputs inputs) override {
+    fill_b(*b_, inputs);
+    fill_huge(*x_, problem_.entries);
+    written_out_->matrix().fill_buffers(kHuge<Scalar>);
+    lengths_.clear();
+  }
+
+  // A library's own solver has no inner events, so the instrumented pass makes its calls one by
+  // one.
+  void run(Stopwatch& watch) override {
+    Solver<Scalar>& solver = own_ && !watch.instrumenting() ? *own_ : *written_out_;
+    watch.event({"KSPSolve"}, [&] {
+      if (lengths_.empty()) return first_run(solver, watch);
+      Vec* x = x_.get();
+      for (const int length : lengths_) {
+        const int done =
+            solver.solve(*b_, *std::exchange(x, spare_x_.get()), {length, 0}, watch).iterations();
+        cut_short_ = cut_short_ || done != length;
+      }
+    });
+  }
+
+  Verdict verify(Inputs inputs) override {
+    HostBackend host;
+    Stopwatch untimed(host);
+    const auto algebra = std::get<0>(
+        distribute<HostKernels>({host, ranks_, Precision::double_, 64, Transport::gpu_aware}));
+    const auto reference = make_solver(*algebra);
+    const auto b = algebra->vector(problem_.entries);
+    const auto x = algebra->vector(problem_.entries);
+    fill_b(*b, inputs);
+    const auto expected = reference->solve(*b, *x, {kComparedIterations, 0}, untimed);
+    const double rounding = rounding_level(inputs);
+    for (std::size_t step = 0; step < std::min(expected.residuals.size(), report_.residuals.size());
+         ++step) {
+      if (!agrees(report_.residuals[step], expected.residuals[step], rounding)) {
+        return {mismatch(text("residual norm ", step), report_.residuals[step],
+                         expected.residuals[step]),
+                0};
+      }
+    }
+    if (report_.breakdown != nullptr && report_.iterations() < expected.iterations() &&
+        sizeof(Scalar) == sizeof(double)) {
+      return {text("the solver stopped where the reference went on: ", report_.breakdown), 0};
+    }
+    if (inputs == Inputs::standard) require_finished();
+    if (cut_short_) throw Unsupported("the solver broke down in some repetitions");
+
+    const double checksum = download_solution(inputs, *x);
+    const double true_norm = reference->residual_norm(*b, *x, untimed);
+    const bool right =
+        agrees(report_.residuals.back(), true_norm, rounding * (1 + report_.iterations()));
+    return {right ? "" : mismatch("the last residual norm", report_.residuals.back(), true_norm),
+            checksum};
+  }
+
+  void describe(Result& result) const override {
+    result.iterations = std::accumulate(lengths_.begin(), lengths_.end(), 0);
+    SolveInfo& solve = result.solve.emplace();
+    solve.rtol = parameters_.rtol;
+    solve.residuals = report_.residuals;
+    solve.error_norm = error_norm_;
+    solve.restarts = static_cast<int>(lengths_.size()) - 1;
+    solve.own_solver = own_ != nullptr;
+    solve.held_bytes =
+        std::llround(ranks_.sum(written_out_->held_bytes() + 2.0 * bytes_of<Scalar>(x_->size())));
+    if (const auto layout = ranks_.first_message(written_out_->matrix().layout()); !layout.empty())
+      result.layout = layout;
+    if (method_ != Method::multigrid) return;
+    const auto add_level = [&](const Layout& rows) {
+      solve.levels.push_back({rows.global_size(), ranks_.sum(rows.size() > 0 ? 1 : 0)});
+    };
+    for (auto grid = coarse_grids_.rbegin(); grid != coarse_grids_.rend(); ++grid)
+      add_level(grid->matrix.rows);
+    add_level(problem_.entries);
+    solve.coarse_placement = parameters_.spread_coarse_ranks ? "spread" : "compact";
+  }
+
+ private:
+  static constexpr double kEpsilon = std::numeric_limits<Scalar>::epsilon();
+
+  template <class Any>
+  std::unique_ptr<WrittenOutSolver<Any>> make_solver(Algebra<Any>& algebra) const {
+    if (method_ == Method::cg) return std::make_unique<Cg<Any>>(algebra, problem_);
+    return std::make_unique<Multigrid<Any>>(algebra, problem_, coarse_grids_);
+  }
+
+  template <class Any>
+  void fill_b(Vector<Any>& b, Inputs inputs) const {
+    fill(b, problem_.entries, [&](std::int64_t row) { return expected_b(row, inputs).value; });
+  }
+
+  Expected expected_b(std::int64_t row, Inputs inputs) const {
+    return expected_row(problem_.matrix, row,
+                        [=](std::int64_t column) { return solution_entry(inputs, column); });
+  }
+
+  // Finds out how long the solves are. A solve that has converged to rounding would go on with
+  // denormals or zeros, so the rest of a fixed count is spent on starting over.
+  void first_run(Solver<Scalar>& solver, Stopwatch& watch) {
+    int left = parameters_.rtol ? kMostIterations
+                                : parameters_.iterations.value_or(
+                                      method_ == Method::cg ? kCgIterations : kMultigridCycles);
+    report_ = solver.solve(*b_, *x_, {left, parameters_.rtol.value_or(kEpsilon)}, watch);
+    const int length = report_.iterations();
+    lengths_ = {length};
+    if (parameters_.rtol || report_.breakdown != nullptr || length == 0) return;
+    for (left -= length; left > 0; left -= length) lengths_.push_back(std::min(left, length));
+  }
+
+  void require_finished() const {
+    const auto& residuals = report_.residuals;
+    if (report_.breakdown != nullptr) {
+      throw Unsupported(text("the solver broke down in iteration ", report_.iterations() + 1, ": ",
+                             report_.breakdown));
+    }
+    if (residuals.front() == 0) throw Unsupported("the right-hand side, A times ones, is zero");
+    if (parameters_.rtol && residuals.back() > *parameters_.rtol * residuals.front()) {
+      throw Unsupported(text("--rtol was not reached in ", kMostIterations, " iterations"));
+    }
+  }
+
+  // What rounding in one product does to the monitored norm.
+  double rounding_level(Inputs inputs) const {
+    Norm norm;
+    for (auto row = problem_.entries.first(); row < problem_.entries.end(); ++row) {
+      norm.add(expected_b(row, inputs).magnitude *
+               (method_ == Method::cg ? inverse_diagonal_entry(problem_.matrix, row) : 1));
+    }
+    return kEpsilon * norm.over(ranks_);
+  }
+
+  // Errors in the dot products change the next iterates by more than they round the norm itself.
+  static bool agrees(double got, double expected, double rounding) {
+    return std::abs(got - expected) <= 10 * std::sqrt(kEpsilon) * expected + 16 * rounding;
+  }
+
+  // Returns the solution's norm.
+  double download_solution(Inputs inputs, Vector<double>& to) {
+    Norm solution;
+    Norm error;
+    in_pieces<Scalar>(
+        problem_.entries, [&](std::int64_t first, Scalar* values, std::int64_t count) {
+          x_->download(first, values, count);
+          to.upload(first, std::vector<double>(values, values + count).data(), count);
+          for (std::int64_t i = 0; i < count; ++i) {
+            solution.add(values[i]);
+            error.add(values[i] - solution_entry(inputs, problem_.entries.first() + first + i));
+          }
+        });
+    error_norm_ = error.over(ranks_);
+    return solution.over(ranks_);
+  }
+
+  const Problem& problem_;
+  const Parameters& parameters_;
+  const Communicator& ranks_;
+  Method method_;
+  std::vector<CoarseGrid> coarse_grids_;
+  std::unique_ptr<WrittenOutSolver<Scalar>> written_out_;
+  std::unique_ptr<Solver<Scalar>> own_;
+  std::unique_ptr<Vec> b_, x_, spare_x_;
+  // The iterations of each solve in one call.
+  std::vector<int> lengths_;
+  SolveReport report_;
+  bool cut_short_ = false;
+  double error_norm_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Operation> make_solve(const OperationSetup& setup, Method method) {
+  return make_typed<Solve>(setup, method);
+}
+
+}  // namespace twoclock

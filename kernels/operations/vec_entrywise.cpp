@@ -1,0 +1,60 @@
+#include "kernels/implementations/host_kernels.hpp"
+#include "kernels/operations/vector_operation.hpp"
+
+namespace twoclock {
+namespace {
+
+template <class Scalar>
+class VecEntrywise final : public VectorOperation<Scalar> {
+ public:
+  VecEntrywise(Algebra<Scalar>& algebra, const OperationSetup& setup, Entrywise op)
+      : VectorOperation<Scalar>(algebra, setup, VectorCalls::entrywise, op), op_(op) {}
+
+  void reset(Inputs inputs) override {
+    if (traits_.reads_w) {
+      fill_y(*w_, this->layout_, inputs);
+    } else {
+      fill_huge(*w_, this->layout_);
+    }
+    if (x_) fill_x(*x_, this->layout_, inputs);
+    if (y_) fill_y(*y_, this->layout_, inputs);
+    alpha_ = first_alpha();
+  }
+
+  void run(Stopwatch& watch) override {
+    this->algebra_.entrywise(op_, *w_, alpha_, x_.get(), y_.get(), watch);
+    // Scaling again and again by one factor would end in zeros or infinities.
+    if (op_ == Entrywise::scale) alpha_ = 1 / alpha_;
+  }
+
+  Verdict verify(Inputs inputs) override {
+    return verify_entries(*w_, this->layout_, this->ranks_, [&](std::int64_t i) {
+      const double y = input_y(inputs, i);
+      Expected sum;
+      for (const double term : entrywise_terms(op_, y, first_alpha(), input_x(inputs, i), y))
+        sum.add(term);
+      return sum;
+    });
+  }
+
+  void describe(Result& result) const override { result.access = kReadWrite; }
+
+ private:
+  // Not 0, 1 or -1, for which libraries take short cuts.
+  Scalar first_alpha() const { return op_ == Entrywise::scale ? 0.5 : 0.375; }
+
+  Entrywise op_;
+  EntrywiseTraits traits_ = traits_of(op_);
+  Scalar alpha_ = 0;
+  std::unique_ptr<Vector<Scalar>> w_ = this->make_vectors();
+  std::unique_ptr<Vector<Scalar>> x_ = this->make_vectors(traits_.reads_x ? 1 : 0);
+  std::unique_ptr<Vector<Scalar>> y_ = this->make_vectors(traits_.reads_y ? 1 : 0);
+};
+
+}  // namespace
+
+std::unique_ptr<Operation> make_vec_entrywise(const OperationSetup& setup, Entrywise op) {
+  return make_typed<VecEntrywise>(setup, op);
+}
+
+}  // namespace twoclock

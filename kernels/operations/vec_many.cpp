@@ -1,0 +1,108 @@
+// VecMDot and VecMAXPY: one vector against a basis, as in GMRES.
+
+#include "kernels/operations/vector_operation.hpp"
+
+namespace twoclock {
+namespace {
+
+// Scaled apart, so that no two basis vectors can stand in for each other.
+double basis_entry(Inputs inputs, int vector, std::int64_t index) {
+  return (1 + vector / 8.0) * input_y(inputs, index + vector);
+}
+
+template <class Scalar>
+class BasisOperation : public VectorOperation<Scalar> {
+ public:
+  BasisOperation(Algebra<Scalar>& algebra, const OperationSetup& setup)
+      : VectorOperation<Scalar>(algebra, setup, VectorCalls::many_vectors),
+        count_(setup.parameters.vectors) {}
+
+  void describe(Result& result) const override { result.vectors = count_; }
+
+ protected:
+  void fill_operands(Inputs inputs) {
+    fill_x(*x_, this->layout_, inputs);
+    for (int vector = 0; vector < count_; ++vector) {
+      fill(
+          *basis_, this->layout_, [=](std::int64_t i) { return basis_entry(inputs, vector, i); },
+          vector);
+    }
+  }
+
+  int count_;
+  std::vector<Scalar> scalars_ = std::vector<Scalar>(count_);
+  std::unique_ptr<Vector<Scalar>> x_ = this->make_vectors();
+  std::unique_ptr<Vector<Scalar>> basis_ = this->make_vectors(count_);
+};
+
+template <class Scalar>
+class VecMDot final : public BasisOperation<Scalar> {
+ public:
+  using BasisOperation<Scalar>::BasisOperation;
+
+  void reset(Inputs inputs) override {
+    this->fill_operands(inputs);
+    this->scalars_.assign(this->count_, kHuge<Scalar>);
+  }
+
+  void run(Stopwatch& watch) override {
+    this->algebra_.mdot(*this->x_, *this->basis_, this->scalars_.data(), watch);
+  }
+
+  Verdict verify(Inputs inputs) override {
+    Verdict all;
+    for (int vector = 0; vector < this->count_ && all.mismatch.empty(); ++vector) {
+      const auto term = [=](std::int64_t i) {
+        return input_x(inputs, i) * basis_entry(inputs, vector, i);
+      };
+      const Verdict one = verify_value(
+          this->scalars_[vector], expected_sum(this->layout_, this->ranks_, term), this->ranks_);
+      all = {one.mismatch, std::hypot(all.checksum, one.checksum)};
+    }
+    return all;
+  }
+};
+
+template <class Scalar>
+class VecMAxpy final : public BasisOperation<Scalar> {
+ public:
+  using BasisOperation<Scalar>::BasisOperation;
+
+  void reset(Inputs inputs) override {
+    this->fill_operands(inputs);
+    for (int vector = 0; vector < this->count_; ++vector) this->scalars_[vector] = weight(vector);
+  }
+
+  void run(Stopwatch& watch) override {
+    this->algebra_.maxpy(*this->x_, this->scalars_.data(), *this->basis_, watch);
+  }
+
+  Verdict verify(Inputs inputs) override {
+    return verify_entries(*this->x_, this->layout_, this->ranks_, [&](std::int64_t i) {
+      Expected sum;
+      sum.add(input_x(inputs, i));
+      for (int vector = 0; vector < this->count_; ++vector)
+        sum.add(weight(vector) * basis_entry(inputs, vector, i));
+      return sum;
+    });
+  }
+
+  void describe(Result& result) const override {
+    BasisOperation<Scalar>::describe(result);
+    result.access = kReadWrite;
+  }
+
+ private:
+  static Scalar weight(int vector) { return static_cast<Scalar>(2 * vector + 3) / 16; }
+};
+
+}  // namespace
+
+std::unique_ptr<Operation> make_vec_mdot(const OperationSetup& setup) {
+  return make_typed<VecMDot>(setup);
+}
+std::unique_ptr<Operation> make_vec_maxpy(const OperationSetup& setup) {
+  return make_typed<VecMAxpy>(setup);
+}
+
+}  // namespace twoclock

@@ -1,0 +1,170 @@
+#include <gmock/gmock.h>
+
+#include "kernels/implementations/implementations.hpp"
+#include "matrices/grid_hierarchy.hpp"
+#include "parallel/errors.hpp"
+#include "tests/support/machine.hpp"
+#include "tests/support/operations.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace twoclock::test {
+namespace {
+
+using testing::HasSubstr;
+
+struct Solved {
+  Result result;
+  Instrumented inside;
+  double checksum;
+};
+
+Solved solve(const char* method, const std::string& matrix, const Parameters& parameters,
+             AnyAlgebra (*make)(const AlgebraSettings&) = make_tuned,
+             const Communicator& ranks = world()) {
+  const Problem problem = matrix_problem(open_matrix(matrix)).load(ranks);
+  const Transport transport = backend_is_gpu() ? Transport::staged : Transport::gpu_aware;
+  Trial trial(operation_named(method), make, problem,
+              {*machine().backend, ranks, Precision::double_, 32, transport}, parameters);
+  const Verdict verdict = trial.check(Inputs::standard);
+  EXPECT_EQ(verdict.mismatch, "");
+  return {trial.described(), trial.inside(), verdict.checksum};
+}
+
+Parameters to_tolerance(double rtol) {
+  Parameters parameters;
+  parameters.rtol = rtol;
+  return parameters;
+}
+
+const EventStats& logged(const Solved& solved, const std::string& name) {
+  const auto& log = solved.inside.log;
+  return log.at(
+      std::find_if(log.begin(), log.end(), [&](const auto& event) { return event.name == name; }) -
+      log.begin());
+}
+
+std::string refusal(const char* method, const std::string& entries) {
+  const Scratch scratch;
+  try {
+    solve(method,
+          scratch.write("a.mtx", "%%MatrixMarket matrix coordinate real general\n" + entries), {});
+  } catch (const Unsupported& reason) {
+    return reason.what();
+  }
+  return "solved";
+}
+
+// The figures are those of PETSc 3.26's bench_kspsolve -n 48.
+TEST(Cg, TakesPetscsIterationsAndCalls) {
+  const Solved cg = solve("CG", "poisson27:48", to_tolerance(1e-5));
+  EXPECT_EQ(cg.result.iterations, 51);
+  EXPECT_NEAR(cg.result.solve->error_norm, 2.742e-3, 0.5e-6);
+  for (const auto& [name, count] : std::map<std::string, int>{{"MatMult", 51},
+                                                              {"VecTDot", 102},
+                                                              {"VecNorm", 52},
+                                                              {"VecAXPY", 102},
+                                                              {"VecAYPX", 50},
+                                                              {"VecPointwiseMult", 52},
+                                                              {"VecCopy", 2}}) {
+    EXPECT_EQ(logged(cg, name).count, count) << name;
+  }
+  EXPECT_EQ(logged(cg, "KSPSolve").reductions, world().size() > 1 ? 154 : 0);
+  if (world().size() != 2) return;
+  EXPECT_EQ(logged(cg, "MatMult").traffic.messages, 102);
+  EXPECT_EQ(logged(cg, "MatMult").traffic.mean_message_bytes, 18432);
+}
+
+TEST(Cg, HasTheResidualHistoryOfKspcg) {
+  const Solved ours = solve("CG", "poisson27:20", to_tolerance(1e-8));
+  try {
+    const Solved petsc = solve("CG", "poisson27:20", to_tolerance(1e-8), make_petsc);
+    EXPECT_TRUE(petsc.result.solve->own_solver);
+    const auto& history = ours.result.solve->residuals;
+    EXPECT_THAT(petsc.result.solve->residuals,
+                testing::Pointwise(testing::DoubleNear(1e-12 * history.front()), history));
+  } catch (const Unsupported& reason) {
+    GTEST_SKIP() << reason.what();
+  }
+}
+
+TEST(Cg, KeepsItsCountWhenItConvergesEarly) {
+  for (const char* matrix : {"poisson7:1", "poisson7:3"}) {
+    const Solved cg = solve("CG", matrix, {});
+    EXPECT_EQ(cg.result.iterations, 50);
+    EXPECT_EQ(logged(cg, "MatMult").count, 50);
+    EXPECT_GT(cg.result.solve->restarts, 0);
+    EXPECT_LT(cg.result.solve->error_norm, 1e-14);
+  }
+}
+
+TEST(Cg, NamesEachReductionAndTheOperationBefore) {
+  std::set<std::string> sites;
+  for (const auto& site : solve("CG", "poisson7:20", {}).inside.reductions)
+    sites.insert(site.event + " after " + site.after.value_or(""));
+  EXPECT_THAT(sites, testing::ElementsAre("VecNorm after PCApply", "VecTDot after MatMult",
+                                          "VecTDot after VecNorm"));
+}
+
+TEST(Solvers, SayWhyTheyCannotRun) {
+  EXPECT_THAT(refusal("CG", "2 2 3\n1 1 2\n1 2 1\n2 2 2\n"), HasSubstr("not symmetric"));
+  EXPECT_THAT(refusal("CG", "1 2 1\n1 1 2\n"), HasSubstr("not symmetric"));
+  EXPECT_THAT(refusal("CG", "2 2 4\n1 1 1\n1 2 3\n2 1 3\n2 2 2\n"), HasSubstr("indefinite"));
+  EXPECT_THAT(refusal("CG", "2 2 4\n1 1 1\n1 2 -1\n2 1 -1\n2 2 1\n"), HasSubstr("is zero"));
+  EXPECT_THAT(refusal("MG", "1 1 1\n1 1 2\n"), HasSubstr("poisson7"));
+  EXPECT_EQ(refusal("CG", "2 2 4\n1 1 2\n1 2 0.30000000000000004\n2 1 0.3\n2 2 3\n"), "solved");
+}
+
+TEST(Solvers, AnOuterEventsFlopsAreThoseOfItsInnerEvents) {
+  for (const char* method : {"CG", "MG"}) {
+    const auto events = solve(method, "poisson7:12", {}).inside.events;
+    std::map<int, std::int64_t> inner_flops;
+    for (const EventStats& event : events) {
+      if (event.parent && event.flops > 0) inner_flops[*event.parent] += event.flops;
+    }
+    EXPECT_GE(inner_flops.size(), 2U);
+    for (const auto& [outer, flops] : inner_flops)
+      EXPECT_EQ(events.at(outer).flops, flops) << events.at(outer).name;
+  }
+}
+
+TEST(Multigrid, ConvergesAtARateIndependentOfTheGrid) {
+  Parameters parameters = to_tolerance(1e-8);
+  parameters.levels = 20;
+  for (const char* grid : {"poisson7:8", "poisson7:15", "poisson7:26", "poisson7:48"}) {
+    const Result result = solve("MG", grid, parameters).result;
+    const auto& history = result.solve->residuals;
+    EXPECT_LT(history.back() / history[history.size() - 2], 0.3) << grid;
+    EXPECT_LE(result.iterations, 14) << grid;
+    EXPECT_EQ(result.solve->levels.front().rows, 1);
+  }
+  parameters.levels = 2;
+  EXPECT_GT(solve("MG", "poisson7:26", parameters).result.iterations, 30);
+}
+
+TEST(Multigrid, GivesTheSameSolutionWhereverTheCoarseLevelsLive) {
+  const double checksum =
+      solve("MG", "poisson7:14x9x11", {}, make_tuned, Communicator::self()).checksum;
+  for (const bool spread : {false, true}) {
+    Parameters parameters;
+    parameters.coarse_ranks = {2, 1};
+    parameters.spread_coarse_ranks = spread;
+    const Solved solved = solve("MG", "poisson7:14x9x11", parameters);
+    EXPECT_NEAR(solved.checksum, checksum, 1e-12 * checksum);
+    EXPECT_EQ(solved.result.solve->levels.at(0).ranks, 1);
+    EXPECT_EQ(solved.result.solve->levels.at(1).ranks, std::min(world().size(), 2));
+  }
+}
+
+TEST(Multigrid, SpreadsOrPacksItsCoarseRanks) {
+  const Grid grid{8, 8, 8};
+  const auto has_rows = [&](bool spread) {
+    const auto grids = coarsen(grid, Layout::even(grid.points(), world().size(), world().rank()),
+                               {2, {2}, spread}, world());
+    return grids.at(0).matrix.rows.size() > 0;
+  };
+  EXPECT_EQ(has_rows(false), world().rank() < 2);
+  EXPECT_EQ(has_rows(true), world().rank() == 0 || world().rank() == world().size() / 2);
+}
+
+}  // namespace
+}  // namespace twoclock::test
