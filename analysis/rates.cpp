@@ -52,6 +52,13 @@ std::optional<double> giga_rate(std::optional<std::int64_t> amount,
 
 }  // namespace
 
+bool is_partly_cached(const Result& result, const Limits& limits) {
+  const std::int64_t held_bytes =
+      result.solve ? result.solve->held_bytes : result.bytes.value_or(0);
+  return (result.cache == "warm" || result.solve) &&
+         held_bytes < 4 * limits.cache_bytes.value_or(0);
+}
+
 void derive_rates(Result& result, const Limits& limits) {
   if (result.device_time_s && result.device_time_s->median <= 0) {
     result.device_time_s.reset();

@@ -10,6 +10,9 @@ inline double bandwidth_limit_gbs(const Result& result, const Limits& limits) {
   return result.access == kReadWrite ? limits.read_write_gbs : limits.read_only_gbs;
 }
 
+// Whether enough of a case's data can stay in cache that the memory's bandwidth does not bound it.
+bool is_partly_cached(const Result& result, const Limits& limits);
+
 // The median that a solver would pay: pipelined, or from a cold cache the host time.
 inline double steady_time_s(const Result& result) {
   return (result.pipelined_time_s ? result.pipelined_time_s : result.host_time_s).value().median;

@@ -176,10 +176,11 @@ void print_layers(std::ostream& out, const Results& results, const CaseColumns& 
   for (const auto& group : grouped(results, work)) {
     const Result& first = *group.second.front();
     Row row = named(first, {});
-    const bool from_cache = first.fits_in_cache.value_or(false) && first.cache == "warm";
-    row.back() = from_cache ? "in cache"
-                            : figure(1e-3 * static_cast<double>(first.bytes.value_or(0)) /
-                                     bandwidth_limit_gbs(first, limits));
+
+    row.back() = is_partly_cached(first, limits)
+                     ? "cached"
+                     : figure(1e-3 * static_cast<double>(first.bytes.value_or(0)) /
+                              bandwidth_limit_gbs(first, limits));
     row.resize(titles.size(), "-");
     for (const Result* result : group.second) {
       const auto column = std::find(titles.begin(), titles.end(), result->impl);
