@@ -67,8 +67,8 @@ void derive_rates(Result& result, const Limits& limits) {
   }
   const std::int64_t bytes = result.moved_bytes.value_or(result.bytes.value_or(0));
   if (const auto reason = impossibility(result, limits)) {
-    withdraw(result, kFailed, "impossible rate: " + *reason);
-    result.findings.push_back({"impossible-rate", *reason});
+    withdraw(result, kFailed, kImpossibleRate + *reason);
+
     return;
   }
   result.effective_gflops = giga_rate(result.flops, result.host_time_s);
@@ -78,6 +78,9 @@ void derive_rates(Result& result, const Limits& limits) {
   result.achieved_is_lower_bound = result.shared_gpu || result.device_time_is_upper_bound;
 
   const double limit_gbs = bandwidth_limit_gbs(result, limits);
+  if (result.flops && result.bytes > 0)
+    result.limit_gflops =
+        limit_gbs * static_cast<double>(*result.flops) / static_cast<double>(*result.bytes);
   result.achieved_gbs = giga_rate(bytes, result.device_time_s);
   if (result.achieved_gbs) result.achieved_bandwidth_share = *result.achieved_gbs / limit_gbs;
   if (const auto gbs = giga_rate(bytes, result.host_time_s))

@@ -6,6 +6,9 @@
 
 namespace twoclock {
 
+// How the reason of such a failure begins.
+inline constexpr const char* kImpossibleRate = "impossible rate: ";
+
 inline double bandwidth_limit_gbs(const Result& result, const Limits& limits) {
   return result.access == kReadWrite ? limits.read_write_gbs : limits.read_only_gbs;
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "analysis/cases.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/solve_report.hpp"
 #include "analysis/text_table.hpp"
@@ -14,14 +15,9 @@ namespace twoclock {
 namespace {
 
 using Row = std::vector<std::string>;
-using Results = std::vector<const Result*>;
 
 std::string median_us(const std::optional<TimeStats>& time) {
   return time ? figure(1e6 * time->median) : "-";
-}
-
-std::string counted(int count, const char* noun) {
-  return text(count, " ", noun, count == 1 ? "" : "s");
 }
 
 bool hit_time_cap(const Result& result) {
@@ -142,20 +138,6 @@ void print_reductions(std::ostream& out, const Results& results, const CaseColum
   table.print(out);
 }
 
-// Keeps the order in which keys first appear.
-template <class Key>
-std::vector<std::pair<std::string, Results>> grouped(const Results& results, const Key& key_of) {
-  std::vector<std::pair<std::string, Results>> groups;
-  for (const Result* result : results) {
-    const std::string key = key_of(*result);
-    auto group = std::find_if(groups.begin(), groups.end(),
-                              [&](const auto& known) { return known.first == key; });
-    if (group == groups.end()) group = groups.insert(group, {key, {}});
-    group->second.push_back(result);
-  }
-  return groups;
-}
-
 // The same work through each layer, beside what the memory allows.
 void print_layers(std::ostream& out, const Results& results, const CaseColumns& named,
                   const Limits& limits) {
@@ -170,10 +152,8 @@ void print_layers(std::ostream& out, const Results& results, const CaseColumns& 
   Row titles{"operation", "problem", "memory limit"};
   titles.insert(titles.end(), layers.begin(), layers.end());
   table.add(titles);
-  const auto work = [](const Result& result) {
-    return text(result.op, "/", result.problem.name, "/", result.halo.value_or(""));
-  };
-  for (const auto& group : grouped(results, work)) {
+
+  for (const auto& group : grouped(results, work_name)) {
     const Result& first = *group.second.front();
     Row row = named(first, {});
 
@@ -208,11 +188,6 @@ void print_gains(std::ostream& out, const Results& results, const CaseColumns& n
 
 }  // namespace
 
-std::string case_name(const Result& result) {
-  return text(result.op, "/", result.impl, "/", result.problem.name, "/", result.precision, "/i",
-              result.index_bits, "/", result.cache, result.halo ? "/" + *result.halo : "");
-}
-
 void print_machine(std::ostream& out, const Context& context, const Limits& limits) {
   const std::string hardware =
       context.gpus > 0
@@ -222,7 +197,7 @@ void print_machine(std::ostream& out, const Context& context, const Limits& limi
           : text(context.cpu_model, ", ", counted(context.threads_per_rank, "thread"), " per rank");
   print_wrapped(out, text("twoclock on ", context.machine, ": back end ", context.backend, ", ",
                           counted(context.ranks, "rank"), " on ", counted(context.nodes, "node"),
-                          ", ", hardware, ", Kokkos ", context.versions.at("kokkos")));
+                          ", ", hardware, ", Kokkos ", value_of(context.versions, "kokkos")));
   print_wrapped(
       out, text("Limits: memory ", figure(limits.read_only_gbs), " GB/s read, ",
                 figure(limits.read_write_gbs), " read-write; cache ",
@@ -237,8 +212,6 @@ void print_machine(std::ostream& out, const Context& context, const Limits& limi
                             figure(limits.device_to_host_gbs), " GB/s and ",
                             figure(1e6 * limits.device_to_host_latency_s), " us to the host"));
   }
-  if (context.cores_oversubscribed)
-    out << "There are more threads than cores, so host times include waiting for a core.\n";
 }
 
 void print_results(std::ostream& out, const Record& record) {

@@ -39,8 +39,8 @@ void TextTable::print(std::ostream& out) const {
     std::ostringstream line;
     for (std::size_t column = 0; column < row.size(); ++column) {
       line << (column < text_columns_ ? std::left : std::right)
-           << std::setw(static_cast<int>(widths[column])) << shortened(row[column], widths[column])
-           << std::string(kGap, ' ');
+           << std::setw(static_cast<int>(widths[column]))
+           << printable(shortened(row[column], widths[column])) << std::string(kGap, ' ');
     }
     const std::string padded = line.str();
     out << padded.substr(0, padded.find_last_not_of(' ') + 1) << '\n';
@@ -48,7 +48,7 @@ void TextTable::print(std::ostream& out) const {
 }
 
 void print_wrapped(std::ostream& out, const std::string& paragraph) {
-  std::istringstream words(paragraph);
+  std::istringstream words(printable(paragraph));
   std::string line;
   for (std::string word; words >> word;) {
     if (!line.empty() && line.size() + 1 + word.size() > kPageWidth) {
@@ -60,7 +60,15 @@ void print_wrapped(std::ostream& out, const std::string& paragraph) {
   out << line << '\n';
 }
 
+std::string printable(std::string name) {
+  std::replace_if(
+      name.begin(), name.end(), [](unsigned char letter) { return std::iscntrl(letter) != 0; },
+      ' ');
+  return name;
+}
+
 std::string figure(double value) {
+  if (!std::isfinite(value)) return "-";
   if (value == 0) return "0";
   const int decimals = 2 - static_cast<int>(std::floor(std::log10(std::abs(value))));
   if (decimals > 5) return text(std::scientific, std::setprecision(1), value);

@@ -27,6 +27,9 @@ class TextTable {
 // Breaks at spaces to fit the page.
 void print_wrapped(std::ostream& out, const std::string& paragraph);
 
+// Control characters in a name would garble a terminal.
+std::string printable(std::string name);
+
 // Three significant digits or more, without an exponent where that is short enough.
 std::string figure(double value);
 

@@ -1,3 +1,12 @@
+add_executable(twoclock-results results_main.cpp)
+target_link_libraries(twoclock-results PRIVATE twoclock_analysis CLI11::CLI11)
+target_compile_definitions(twoclock-results PRIVATE TWOCLOCK_VERSION="${PROJECT_VERSION}")
+# CLI11 takes half a minute to optimise.
+set_source_files_properties(options.cpp results_main.cpp PROPERTIES COMPILE_OPTIONS -O1)
+if(TWOCLOCK_RESULTS_ONLY)
+  return()
+endif()
+
 string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
 set(flags "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}} $<JOIN:$<TARGET_PROPERTY:twoclock_device,COMPILE_OPTIONS>, >")
 file(READ build_info.cpp.in build_info)
@@ -21,5 +30,4 @@ target_link_libraries(twoclock_bench PUBLIC twoclock_kernels twoclock_analysis P
 
 add_executable(twoclock twoclock_main.cpp)
 target_link_libraries(twoclock PRIVATE twoclock_bench)
-# CLI11 takes half a minute to optimise.
-set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O1)
+add_dependencies(twoclock twoclock-results)

@@ -176,6 +176,9 @@ std::optional<Options> parse_options(int argc, const char* const* argv, std::ost
   app.add_option("--json", options.json, "The result file (default: a new name in this folder)");
   app.add_flag("--list,--benchmark_list_tests", options.list, "Show what would run");
   app.add_flag("--check-clocks", options.check_clocks, "Time kernels of known length instead");
+  app.add_option("--suite-devices", options.suite_devices,
+                 "Size the default suite for this many GPUs or nodes (those in use)")
+      ->check(between(1, 1e6));
   app.add_flag("--log-view", options.log_view,
                "Also print the events in the table of PETSc's -log_view");
   app.add_option("--petsc-options", options.petsc_options,

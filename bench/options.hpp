@@ -34,6 +34,7 @@ struct Options {
   std::string partition = "rows";
   Parameters parameters;
   std::string petsc_options;
+  std::optional<int> suite_devices;
   bool log_view = false;
   bool assume_gpu_aware_mpi = false;
   std::optional<int> threads;

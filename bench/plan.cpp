@@ -85,8 +85,13 @@ std::vector<std::pair<Planned, std::vector<const OperationKind*>>> pair_up(const
   };
   auto problems = given;
   for (const auto kind : {ProblemKind::vector, ProblemKind::matrix, ProblemKind::message}) {
-    for (auto& source : default_problems(kind, machine.devices))
+    const int devices = options.suite_devices.value_or(machine.devices);
+    const auto parts = default_problems(kind, 1);
+    auto part = parts.begin();
+    for (auto& source : default_problems(kind, devices)) {
+      if (devices == machine.devices) source.part = part++->name + " per device";
       problems.push_back({std::move(source), true});
+    }
   }
 
   std::vector<std::pair<Planned, std::vector<const OperationKind*>>> pairs;
@@ -203,6 +208,7 @@ std::vector<Case> plan_cases(const Options& options, const Machine& machine) {
         result.op = operation->name;
         result.partition = options.partition;
         result.problem.name = source->name;
+        result.problem.part = source->part;
         for (const Implementation& implementation : implementations()) {
           if (!is_chosen(implementation, options)) continue;
           result.impl = implementation.name;

@@ -3,7 +3,9 @@
 #include <iomanip>
 #include <iostream>
 
+#include "analysis/findings.hpp"
 #include "analysis/gains.hpp"
+#include "analysis/hardware.hpp"
 #include "analysis/log_view.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/run_report.hpp"
@@ -103,6 +105,10 @@ int run(const Options& options, const std::vector<std::string>& command, Console
   Machine machine(options.threads);
   if (options.check_clocks) return check_clocks(machine, console.out) ? 0 : kCheckFailed;
 
+  if (const auto gpu = find_gpu(machine.context.gpu_model.value_or("")); gpu && !machine.peak_gbs) {
+    machine.peak_gbs = gpu->peak_gbs * machine.context.gpus;
+  }
+
   GoogleBenchmark library(options.library);
   const auto cases = filtered(plan_cases(options, machine), library);
   if (options.list) {
@@ -141,6 +147,7 @@ int run(const Options& options, const std::vector<std::string>& command, Console
     const Result& result = record.results.emplace_back(run_case(planned, problems, bench));
     record.complete = record.results.size() == cases.size();
     derive_gains(record.results);
+    derive_findings(record);
     outputs.write(record, library);
     console.progress << text("[", record.results.size(), "/", cases.size(), "] ", case_name(result),
                              ": ", outcome(result), "\n");
@@ -149,6 +156,7 @@ int run(const Options& options, const std::vector<std::string>& command, Console
   if (prints_table) {
     print_results(console.out, record);
     if (options.log_view) print_log_view(console.out, record);
+    print_findings(console.out, record.findings);
     console.out << "Results are in " << outputs.json_path() << '\n';
   } else {
     console.out << library.report(options.library.format);

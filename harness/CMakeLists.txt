@@ -1,6 +1,10 @@
 add_library(twoclock_record STATIC atomic_file.cpp record_json.cpp statistics.cpp)
 target_link_libraries(twoclock_record PUBLIC twoclock_common PRIVATE nlohmann_json::nlohmann_json)
 
+if(TWOCLOCK_RESULTS_ONLY)
+  return()
+endif()
+
 add_library(twoclock_harness STATIC event_log.cpp host.cpp sampler.cpp stopwatch.cpp)
 target_link_libraries(twoclock_harness PUBLIC twoclock_record twoclock_parallel ${CMAKE_DL_LIBS})
 set_target_properties(twoclock_record twoclock_harness PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -20,6 +20,8 @@ struct RankSpread {
   int slowest = 0;
 };
 
+// With no samples it comes from a log or a paper. Only the mean is known then, and stands in for
+// the median.
 struct TimeStats {
   double median = 0;
   double mean = 0;
@@ -28,6 +30,8 @@ struct TimeStats {
   double max = 0;
   double median_low = 0;
   double median_high = 0;
+  // The last third of the samples against the first, by their medians.
+  std::optional<double> drift;
   std::int64_t samples = 0;
   std::string stopped_by;
   RankSpread ranks;
@@ -58,6 +62,8 @@ struct ProblemInfo {
   std::optional<std::int64_t> columns;
   std::optional<std::int64_t> nonzeros;
   std::optional<double> load_time_s;
+  // The name of one GPU's or rank's part, if the size was given that way.
+  std::optional<std::string> part = std::nullopt;
 };
 
 struct Finding {
@@ -130,6 +136,26 @@ struct Gain {
   double predicted = 0;
 };
 
+// What else a row of a PETSc log says.
+struct LoggedRow {
+  std::optional<double> time_ratio;
+  double flop_ratio = 0;
+  double flops_on_busiest_rank = 0;
+  std::optional<double> stage_time_percent;
+  double reductions = 0;
+  double messages = 0;
+  double mean_message_bytes = 0;
+  std::optional<double> gpu_mflops;
+  std::optional<double> gpu_flop_percent;
+  double copies_to_gpu = 0;
+  double megabytes_to_gpu = 0;
+  double copies_from_gpu = 0;
+  double megabytes_from_gpu = 0;
+  // The most that the hardware allows, if the logged GPU rate is above it.
+  std::optional<double> possible_gpu_mflops;
+  bool in_doubt = false;
+};
+
 struct Result {
   std::string op;
   std::string impl;
@@ -143,6 +169,9 @@ struct Result {
   ProblemInfo problem;
   std::optional<int> iterations;
   std::optional<int> vectors;
+  std::optional<std::string> stage;
+  std::optional<std::int64_t> count;
+  std::optional<LoggedRow> logged;
 
   std::vector<std::string> kernels;
   std::optional<std::string> layout;
@@ -161,6 +190,7 @@ struct Result {
   std::optional<double> effective_gflops;
   std::optional<double> achieved_gflops;
   std::optional<double> pipelined_gflops;
+  std::optional<double> limit_gflops;
   std::optional<double> achieved_gbs;
   std::optional<double> achieved_bandwidth_share;
   std::optional<double> effective_bandwidth_share;
@@ -205,16 +235,20 @@ struct RankPlacement {
   std::optional<std::string> gpu;
 };
 
+inline constexpr const char* kMeasured = "measured";
+
+// A count of nodes, ranks or threads that a log does not give is zero here, and null in the file.
 struct Context {
   std::string machine;
   std::string backend;
-  int nodes = 1;
+  int nodes = 0;
   int gpus = 0;
-  int ranks = 1;
-  int threads_per_rank = 1;
+  int ranks = 0;
+  int threads_per_rank = 0;
   std::optional<int> ranks_per_gpu;
   std::optional<bool> mps;
-  std::string source = "measured";
+  std::string source = kMeasured;
+  std::optional<std::string> citation;
   std::string started;
   std::optional<int> suite;
   std::string cpu_model;
@@ -226,13 +260,15 @@ struct Context {
   std::map<std::string, std::string> build;
   std::map<std::string, std::string> environment;
   std::vector<RankPlacement> placement;
+  std::vector<std::string> unread_rows;
 };
 
 struct Record {
   int schema = kSchemaVersion;
-  bool complete = false;
+  bool complete = true;
   Context context;
   std::optional<Limits> limits;
+  std::vector<Finding> findings;
   std::vector<Result> results;
 };
 

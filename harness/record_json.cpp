@@ -1,29 +1,116 @@
 #include "harness/record_json.hpp"
 
 #include <nlohmann/json.hpp>
+#include <utility>
 
-template <class T>
-struct nlohmann::adl_serializer<std::optional<T>> {
-  static void to_json(ordered_json& json, const std::optional<T>& value) {
-    json = value ? ordered_json(*value) : ordered_json(nullptr);
-  }
-};
+#include "parallel/errors.hpp"
 
 namespace twoclock {
+namespace {
 
-// The library's own macro sorts the keys, which would bury `op` and `status` among the times.
-#define TWOCLOCK_JSON_FIELDS(Type, ...)                                                       \
-  static void to_json(nlohmann::ordered_json& nlohmann_json_j, const Type& nlohmann_json_t) { \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))                  \
+// Sorted keys would bury `op` and `status` among the times.
+using Out = nlohmann::ordered_json;
+using In = nlohmann::json;
+
+template <class T>
+void put(Out& json, const char* key, const T& value) {
+  json[key] = value;
+}
+template <class T>
+void put(Out& json, const char* key, const std::optional<T>& value) {
+  json[key] = value ? Out(*value) : Out(nullptr);
+}
+void put(Out& json, const char* key, const std::optional<PhaseTimes>& phases) {
+  json[key] = nullptr;
+  for (const auto& [name, time] : phases.value_or(PhaseTimes{})) put(json[key], name.c_str(), time);
+}
+
+template <class T>
+void read(const In& json, T& value) {
+  if (!json.is_null()) json.get_to(value);
+}
+template <class T>
+void read(const In& json, std::optional<T>& value) {
+  if (!json.is_null()) json.get_to(value.emplace());
+}
+void read(const In& json, std::optional<PhaseTimes>& phases) {
+  if (json.is_null()) return;
+  phases.emplace();
+  for (const auto& [name, time] : json.get_ref<const In::object_t&>()) read(time, (*phases)[name]);
+}
+
+// A field that is missing or null keeps its default.
+template <class T>
+void take(const In& json, const char* key, T& value) {
+  const auto& fields = json.get_ref<const In::object_t&>();
+  if (const auto field = fields.find(key); field != fields.end()) read(field->second, value);
+}
+
+template <class T>
+void after_writing(Out& /*json*/, const T& /*value*/) {}
+template <class T>
+void after_reading(const In& /*json*/, T& /*value*/) {}
+
+void after_writing(Out& json, const TimeStats& time) {
+  if (time.samples > 0) return;
+  for (const auto& field : json.items()) {
+    if (field.key() != "mean") field.value() = nullptr;
+  }
+}
+void after_reading(const In& json, TimeStats& time) {
+  time.mean = json.at("mean").get<double>();
+  if (json.value("median", In()).is_null()) time.median = time.mean;
+  if (!(time.mean > 0 && time.median > 0)) throw InputError("a time is not positive");
+}
+
+void after_writing(Out& json, const Context& /*context*/) {
+  for (const char* key : {"nodes", "ranks", "threads_per_rank"}) {
+    if (json[key] == 0) json[key] = nullptr;
+  }
+}
+
+// The reports rely on these.
+void after_reading(const In& json, Result& result) {
+  for (const char* key : {"op", "status", "problem"}) static_cast<void>(json.at(key));
+  for (std::size_t index = 0; index < result.events.size(); ++index) {
+    const auto parent = result.events[index].parent;
+    if (parent && static_cast<std::size_t>(*parent) >= index)
+      throw InputError("an event comes before its parent");
+  }
+  if (result.status == kOk && !result.logged && !result.host_time_s && !result.device_time_s) {
+    throw InputError("a case that is ok has no time");
+  }
+  if (result.solve &&
+      (result.solve->residuals.empty() || result.events.empty() || !result.pipelined_time_s)) {
+    throw InputError("a solve lacks its residuals, events or time");
+  }
+}
+
+}  // namespace
+
+#define TWOCLOCK_PUT(field) put(json, #field, value.field);
+#define TWOCLOCK_TAKE(field) take(json, #field, value.field);
+#define TWOCLOCK_JSON_FIELDS(Type, ...)                                   \
+  static void to_json(Out& json, const Type& value) {                     \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(TWOCLOCK_PUT, __VA_ARGS__))  \
+    after_writing(json, value);                                           \
+  }                                                                       \
+  static void from_json(const In& json, Type& value) {                    \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(TWOCLOCK_TAKE, __VA_ARGS__)) \
+    after_reading(json, value);                                           \
   }
 
 TWOCLOCK_JSON_FIELDS(RankSpread, min, mean, max, slowest)
-TWOCLOCK_JSON_FIELDS(TimeStats, median, mean, min, p95, max, median_low, median_high, samples,
-                     stopped_by, ranks)
+TWOCLOCK_JSON_FIELDS(TimeStats, median, mean, min, p95, max, median_low, median_high, drift,
+                     samples, stopped_by, ranks)
+TWOCLOCK_JSON_FIELDS(LoggedRow, time_ratio, flop_ratio, flops_on_busiest_rank, stage_time_percent,
+                     reductions, messages, mean_message_bytes, gpu_mflops, gpu_flop_percent,
+                     copies_to_gpu, megabytes_to_gpu, copies_from_gpu, megabytes_from_gpu,
+                     possible_gpu_mflops, in_doubt)
 TWOCLOCK_JSON_FIELDS(SharedGpuTimes, longest_rank_s, summed_ranks_s)
 TWOCLOCK_JSON_FIELDS(Traffic, messages, message_bytes, mean_message_bytes, device_to_host_copies,
                      device_to_host_bytes, host_to_device_copies, host_to_device_bytes)
-TWOCLOCK_JSON_FIELDS(ProblemInfo, name, rows, columns, nonzeros, load_time_s)
+TWOCLOCK_JSON_FIELDS(ProblemInfo, name, rows, columns, nonzeros, load_time_s, part)
 TWOCLOCK_JSON_FIELDS(Finding, id, text)
 TWOCLOCK_JSON_FIELDS(EventStats, name, level, parent, count, host_time_s, device_time_s, flops,
                      rank_flops, bytes, touched_bytes, reductions, traffic)
@@ -35,10 +122,11 @@ TWOCLOCK_JSON_FIELDS(SolveInfo, rtol, time_per_iteration_s, instrumented_time_s,
                      residuals, log)
 TWOCLOCK_JSON_FIELDS(Gain, over, measured, predicted)
 TWOCLOCK_JSON_FIELDS(Result, op, impl, precision, index_bits, halo, cache, partition, status,
-                     reason, problem, iterations, vectors, kernels, layout, flops, bytes,
-                     moved_bytes, access, host_time_s, device_time_s, pipelined_time_s, shared_gpu,
-                     device_time_is_upper_bound, achieved_is_lower_bound, effective_gflops,
-                     achieved_gflops, pipelined_gflops, achieved_gbs, achieved_bandwidth_share,
+                     reason, problem, iterations, vectors, stage, count, logged, kernels, layout,
+                     flops, bytes, moved_bytes, access, host_time_s, device_time_s,
+                     pipelined_time_s, shared_gpu, device_time_is_upper_bound,
+                     achieved_is_lower_bound, effective_gflops, achieved_gflops, pipelined_gflops,
+                     limit_gflops, achieved_gbs, achieved_bandwidth_share,
                      effective_bandwidth_share, fits_in_cache, phases_s, traffic, events,
                      reductions, solve, gain, setup_time_s, first_call_time_s, checksum,
                      null_reasons, findings)
@@ -48,15 +136,49 @@ TWOCLOCK_JSON_FIELDS(Limits, read_only_gbs, read_write_gbs, peak_gbs, cache_byte
                      host_to_device_gbs, device_to_host_gbs, allreduce_s)
 TWOCLOCK_JSON_FIELDS(RankPlacement, host, launcher_cpus, thread_cpus, gpu)
 TWOCLOCK_JSON_FIELDS(Context, machine, backend, nodes, gpus, ranks, threads_per_rank, ranks_per_gpu,
-                     mps, source, started, suite, cpu_model, gpu_model, cores_oversubscribed,
-                     gpu_aware_mpi, command, versions, build, environment, placement)
-TWOCLOCK_JSON_FIELDS(Record, schema, complete, context, limits, results)
+                     mps, source, citation, started, suite, cpu_model, gpu_model,
+                     cores_oversubscribed, gpu_aware_mpi, command, versions, build, environment,
+                     placement, unread_rows)
+TWOCLOCK_JSON_FIELDS(Record, schema, complete, context, limits, findings, results)
 
+// One line a result keeps a file small, and easy to search and to compare.
 std::string record_to_json(const Record& record) {
   // File names and environment variables need not be UTF-8.
-  return nlohmann::ordered_json(record).dump(1, ' ', false,
-                                             nlohmann::json::error_handler_t::replace) +
-         "\n";
+  const auto line = [](const Out& json) {
+    return json.dump(-1, ' ', false, In::error_handler_t::replace);
+  };
+  const Out json = record;
+  std::string out;
+  for (const auto& field : json.items()) {
+    out += text(out.empty() ? "{" : ",\n ", "\"", field.key(), "\": ");
+    if (!field.value().is_array() || field.value().empty()) {
+      out += line(field.value());
+      continue;
+    }
+    const char* separator = "[\n  ";
+    for (const Out& item : field.value()) out += std::exchange(separator, ",\n  ") + line(item);
+    out += "\n ]";
+  }
+  return out + "\n}\n";
+}
+
+Record record_from_json(const std::string& content) {
+  try {
+    const In json = In::parse(content);
+    if (!json.contains("schema") || !json.contains("context") || !json.contains("results") ||
+        !json["schema"].is_number_unsigned() || json["schema"] == 0) {
+      throw InputError("not a twoclock result");
+    }
+    if (json["schema"] > kSchemaVersion) {
+      throw InputError(text("its schema is ", json["schema"], " and this twoclock reads up to ",
+                            kSchemaVersion, ": use a newer one"));
+    }
+    return json.get<Record>();
+  } catch (const In::parse_error& error) {
+    throw InputError(text("not valid JSON, at byte ", error.byte));
+  } catch (const In::exception& error) {
+    throw InputError(text("not a twoclock result: ", error.what()));
+  }
 }
 
 }  // namespace twoclock

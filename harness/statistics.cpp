@@ -6,7 +6,25 @@
 
 namespace twoclock {
 
+namespace {
+
+std::optional<double> drift_of(std::vector<double> times_s) {
+  constexpr std::ptrdiff_t kFewestInAThird = 10;
+  const auto third = static_cast<std::ptrdiff_t>(times_s.size() / 3);
+  if (third < kFewestInAThird) return std::nullopt;
+  const auto median_from = [&](auto first) {
+    std::nth_element(first, first + third / 2, first + third);
+    return first[third / 2];
+  };
+  const double early = median_from(times_s.begin());
+  return early > 0 ? std::optional(median_from(times_s.end() - third) / early - 1) : std::nullopt;
+}
+
+}  // namespace
+
 TimeStats summarize(std::vector<double> times_s) {
+  TimeStats stats;
+  stats.drift = drift_of(times_s);
   std::sort(times_s.begin(), times_s.end());
   const std::size_t count = times_s.size();
   const auto n = static_cast<double>(count);
@@ -14,7 +32,6 @@ TimeStats summarize(std::vector<double> times_s) {
   const double low_rank = std::floor((n + 1 - 1.96 * std::sqrt(n)) / 2);
   const auto low = static_cast<std::size_t>(std::max(low_rank, 1.0)) - 1;
 
-  TimeStats stats;
   stats.median = (times_s[(count - 1) / 2] + times_s[count / 2]) / 2;
   stats.mean = std::accumulate(times_s.begin(), times_s.end(), 0.0) / n;
   stats.min = times_s.front();

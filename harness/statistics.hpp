@@ -15,6 +15,12 @@ inline constexpr std::int64_t kFewestSamples = 6;
 // The median's interval is the 95% one from order statistics, which assumes no distribution.
 TimeStats summarize(std::vector<double> times_s);
 
+inline TimeStats only_mean(double mean_s) {
+  TimeStats stats;
+  stats.median = stats.mean = mean_s;
+  return stats;
+}
+
 RankSpread spread_of(const std::vector<double>& by_rank);
 
 // How far the interval's ends lie from the median, relative to it.

@@ -1,11 +1,16 @@
 # Tests take longer to compile than to run.
-add_compile_options(-O1)
+add_compile_options(-O0)
 
 add_library(twoclock_kokkos_spy OBJECT support/kokkos_spy.cpp)
 target_link_libraries(twoclock_kokkos_spy PRIVATE twoclock_common Kokkos::kokkos)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 file(GLOB rank_tests CONFIGURE_DEPENDS ranks/*.cpp)
+file(GLOB analysis_tests CONFIGURE_DEPENDS analysis/*.cpp)
+add_executable(twoclock-analysis-tests ${analysis_tests})
+target_link_libraries(twoclock-analysis-tests PRIVATE twoclock_analysis GTest::gtest_main GTest::gmock)
+add_test(NAME analysis COMMAND twoclock-analysis-tests)
+
 add_executable(twoclock-tests ${unit_tests} ${rank_tests} support/main.cpp support/mpi_spy.cpp)
 target_link_libraries(twoclock-tests PRIVATE twoclock_bench twoclock_kokkos_spy GTest::gtest GTest::gmock)
 
@@ -18,6 +23,14 @@ foreach(ranks IN ITEMS 1 2 3 5)
   add_test(NAME ranks-${ranks} COMMAND ${launch} ${MPIEXEC_EXECUTABLE} ${ranks} $<TARGET_FILE:twoclock-tests>)
   set_tests_properties(ranks-${ranks} PROPERTIES TIMEOUT 600 PROCESSORS ${ranks})
 endforeach()
+set(environment TWOCLOCK=$<TARGET_FILE:twoclock> TWOCLOCK_LAUNCH=${launch}
+                TWOCLOCK_MPIEXEC=${MPIEXEC_EXECUTABLE} TWOCLOCK_SOURCE=${PROJECT_SOURCE_DIR})
 add_test(NAME cli COMMAND twoclock-cli-tests)
 set_tests_properties(cli PROPERTIES TIMEOUT 900 RUN_SERIAL ON ENVIRONMENT
-  "TWOCLOCK=$<TARGET_FILE:twoclock>;TWOCLOCK_LAUNCH=${launch};TWOCLOCK_MPIEXEC=${MPIEXEC_EXECUTABLE}")
+  "${environment}")
+
+find_package(Python3 QUIET)
+if(Python3_FOUND)
+  add_test(NAME scripts COMMAND Python3::Interpreter -B -m unittest discover --start-directory ${CMAKE_CURRENT_SOURCE_DIR}/scripts)
+  set_tests_properties(scripts PROPERTIES TIMEOUT 900 RUN_SERIAL ON ENVIRONMENT "${environment}")
+endif()

@@ -31,6 +31,7 @@ struct ProblemSource {
   bool is_file = false;
   std::optional<Grid> grid = std::nullopt;
   bool is_poisson7 = false;
+  std::optional<std::string> part = std::nullopt;
 };
 
 ProblemSource vector_problem(std::int64_t size);

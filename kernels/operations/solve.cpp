@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "kernels/implementations/host_kernels.hpp"
 #include "kernels/operations/operations.hpp"
 #include "kernels/operations/reference.hpp"

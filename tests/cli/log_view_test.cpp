@@ -44,7 +44,7 @@ class Petsc : public Program {
   void SetUp() override {
     const auto result = measure(1, "--impl petsc --op dot --n 8")["results"][0];
     if (result["status"] == "ok") return;
-    ASSERT_EQ(std::getenv("TWOCLOCK_EXPECT_PETSC"), nullptr) << result["reason"];
+    ASSERT_EQ(std::getenv("TWOCLOCK_EXPECT_ALL"), nullptr) << result["reason"];
     GTEST_SKIP() << result["reason"];
   }
 };

@@ -16,15 +16,19 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-inline void check(PetscErrorCode code) {
-  if (code == 0) return;
+// A template, because the last parameter became const in later releases.
+template <class Char>
+std::string message_of(PetscErrorCode code,
+                       PetscErrorCode (*look_up)(PetscErrorCode, const char**, Char**)) {
   const char* general = nullptr;
-  char* particular = nullptr;
-  static_cast<void>(PetscErrorMessage(code, &general, &particular));
-  const bool has_particular = particular != nullptr && *particular != '\0';
-  throw Error(text("PETSc: ", has_particular       ? particular
-                              : general != nullptr ? general
-                                                   : "error"));
+  Char* particular = nullptr;
+  static_cast<void>(look_up(code, &general, &particular));
+  if (particular != nullptr && *particular != '\0') return particular;
+  return general != nullptr ? general : "error";
+}
+
+inline void check(PetscErrorCode code) {
+  if (code != 0) throw Error("PETSc: " + message_of(code, PetscErrorMessage));
 }
 
 template <class Handle, PetscErrorCode (*destroy)(Handle*)>

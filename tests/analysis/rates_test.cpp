@@ -34,6 +34,7 @@ TEST_F(Rates, AreWorkOverEachMedian) {
   EXPECT_DOUBLE_EQ(*result.pipelined_gflops, 353.75);
   EXPECT_DOUBLE_EQ(*result.achieved_bandwidth_share, 0.688);
   EXPECT_DOUBLE_EQ(*result.effective_bandwidth_share, 0.344);
+  EXPECT_NEAR(*result.limit_gflops, 822.67, 0.01);
   EXPECT_FALSE(result.achieved_is_lower_bound);
 }
 
@@ -41,7 +42,7 @@ TEST_F(Rates, BeyondThePeakFailTheCase) {
   result.device_time_s = summarize({0.18e-3});
   derive_rates(result, limits);
   EXPECT_EQ(result.status, kFailed);
-  EXPECT_EQ(result.findings.at(0).id, "impossible-rate");
+  EXPECT_EQ(result.reason.value().rfind(kImpossibleRate, 0), 0U);
   EXPECT_FALSE(result.achieved_gflops || result.effective_gflops || result.host_time_s);
 }
 

@@ -1,0 +1,38 @@
+#pragma once
+
+// Result files, sorted into runs: launches of one build on one set of hardware.
+
+#include <string>
+#include <vector>
+
+#include "analysis/cases.hpp"
+
+namespace twoclock {
+
+struct Launch {
+  std::string path;
+  // Which of the paths on the command line it came from.
+  std::size_t argument;
+  Record record;
+};
+
+// Reads files, and the .json files under folders. Throws InputError naming the file.
+std::vector<Launch> load_launches(const std::vector<std::string>& paths);
+
+struct Run {
+  std::string label;
+  std::vector<const Record*> launches;
+  // Each case that has a time, with its result in every launch.
+  std::vector<Results> cases;
+
+  const Context& context() const { return launches.front()->context; }
+};
+
+// Launches from different arguments are never one run.
+std::vector<Run> sort_into_runs(const std::vector<Launch>& launches,
+                                const std::vector<std::string>& arguments);
+
+// What describes a run, by name, leaving out what changes with every launch.
+std::map<std::string, std::string> facts_of(const Context& context);
+
+}  // namespace twoclock

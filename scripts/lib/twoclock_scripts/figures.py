@@ -1,0 +1,276 @@
+"""The figures. Each point is one launch's figure, as its record holds it."""
+
+import math
+import textwrap
+from typing import Callable, Dict, Iterator, List, Optional, Sequence, Tuple
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from .records import Case, grouped, run_label
+
+matplotlib.rcParams.update(
+    {"font.size": 9, "axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "grid.alpha": 0.25}
+)
+
+MOST_PANELS = 12
+MOST_BARS = 40
+MOST_RUNS = 8
+PHASES = {
+    "kernel": "#1f77b4",
+    "off_diagonal": "#aec7e8",
+    "pack": "#2ca02c",
+    "unpack": "#98df8a",
+    "device_to_host": "#9467bd",
+    "host_to_device": "#c5b0d5",
+    "mpi_post": "#ffbb78",
+    "mpi_wait": "#ff7f0e",
+    "allreduce_wait": "#d62728",
+    "allreduce_transfer": "#ff9896",
+    "fence": "#7f7f7f",
+    "host": "#c7c7c7",
+}
+HOST_ONLY_PHASES = {"mpi_post", "mpi_wait", "allreduce_wait", "allreduce_transfer", "fence", "host"}
+Named = Iterator[Tuple[str, Figure]]
+
+
+def plain(words: str) -> str:
+    """A $ in a name would start a formula."""
+    return "".join(letter if letter.isprintable() else " " for letter in words).replace("$", r"\$")
+
+
+def _panels(title: str, groups: Dict[str, List[Case]], draw: Callable[[Axes, List[Case]], None]) -> Figure:
+    """Where there are too many panels, the longest-running cases are kept."""
+    longest = sorted(groups, key=lambda name: -max(case.time_s() or 0 for case in groups[name]))[:MOST_PANELS]
+    names = [name for name in groups if name in longest]
+    columns = min(len(names), 3)
+    rows = math.ceil(len(names) / columns)
+    figure = Figure(figsize=(max(4.0 * columns, 7), 3.0 * rows + 1), constrained_layout=True)
+    handles = {}
+    for number, name in enumerate(names, 1):
+        axes = figure.add_subplot(rows, columns, number)
+        axes.set_title(plain(textwrap.fill(name, 44)), fontsize=9)
+        draw(axes, groups[name])
+        handles.update({label: handle for handle, label in zip(*axes.get_legend_handles_labels())})
+    if handles:
+        figure.legend(
+            list(handles.values()), list(handles), loc="upper center", bbox_to_anchor=(0.5, 0), ncol=4, frameon=False
+        )
+    figure.suptitle(
+        plain(title + (f" (the {len(names)} longest of {len(groups)})" if len(groups) > len(names) else ""))
+    )
+    return figure
+
+
+def _colours(names: Sequence[str]) -> Dict[str, str]:
+    return {name: f"C{number % 10}" for number, name in enumerate(dict.fromkeys(names))}
+
+
+def _measured_runs(cases: List[Case]) -> Dict[str, List[Case]]:
+    runs = grouped((case for case in cases if case.get("phases_s")), lambda case: run_label(case.context))
+    return dict(list(runs.items())[:MOST_RUNS])
+
+
+def rates_by_size(cases: List[Case]) -> Named:
+    for number, (run, own) in enumerate(_measured_runs(cases).items(), 1):
+        rated = [case for case in own if case.get("effective_gflops")]
+        colours = _colours([case.settings() for case in rated])
+
+        def draw(axes: Axes, panel: List[Case], colours: Dict[str, str] = colours) -> None:
+            panel = sorted(panel, key=lambda case: int(case.get("bytes")))
+            for series in grouped(panel, lambda case: f"{case.settings()} {case.get('halo')}").values():
+                sizes, name = [case.get("bytes") for case in series], series[0].settings()
+                axes.plot(
+                    sizes,
+                    [case.get("effective_gflops") for case in series],
+                    "o-",
+                    color=colours[name],
+                    ms=4,
+                    label=plain(f"{name}, effective"),
+                )
+                axes.plot(
+                    sizes,
+                    [case.get("achieved_gflops") for case in series],
+                    "x--",
+                    color=colours[name],
+                    ms=5,
+                    label=plain(f"{name}, achieved"),
+                )
+            limited = [case for case in panel if case.get("limit_gflops") and case.record is panel[0].record]
+            axes.plot(
+                [case.get("bytes") for case in limited],
+                [case.get("limit_gflops") for case in limited],
+                "k_:",
+                ms=10,
+                label="limit from memory",
+            )
+            axes.set(xscale="log", xlabel="bytes a call", ylabel="Gflop/s", ylim=(0, None))
+
+        if rated:
+            yield (
+                f"rates-{number}",
+                _panels(f"Both rates against size: {run}", grouped(rated, lambda case: str(case.get("op"))), draw),
+            )
+
+
+def where_time_goes(cases: List[Case]) -> Named:
+    for number, (run, own) in enumerate(_measured_runs(cases).items(), 1):
+        bars = [case for case in own if case.record is own[0].record or case.get("halo") != own[0].get("halo")]
+        by_name = grouped(bars, lambda case: f"{case.name()} {case.get('halo') or ''}".strip())
+        # Cases that are all kernel say least.
+        kept = sorted(by_name, key=lambda name: len(by_name[name][0].get("phases_s")), reverse=True)[:MOST_BARS]
+        names = [name for name in by_name if name in kept]
+        figure = Figure(figsize=(10, 0.24 * len(names) + 1.6), constrained_layout=True)
+        axes = figure.add_subplot()
+        for row, name in enumerate(names):
+            _draw_phases(axes, row, by_name[name][0])
+        axes.set_yticks(range(len(names)))
+        axes.set_yticklabels(
+            [plain(f"{name}  ({1e6 * by_name[name][0].get('phases_s', 'call'):,.1f} µs)") for name in names]
+        )
+        axes.set(
+            xlabel="% of the call (on a GPU: the device above, the host below)",
+            xlim=(0, 100),
+            ylim=(len(names) - 0.5, -0.5),
+        )
+        handles = {label: handle for handle, label in zip(*axes.get_legend_handles_labels())}
+        axes.legend(list(handles.values()), list(handles), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        figure.suptitle(
+            plain(
+                f"Where each call's time goes: {run}"
+                + (f" ({len(names)} of {len(by_name)} cases)" if len(by_name) > len(names) else "")
+            )
+        )
+        yield f"phases-{number}", figure
+
+
+def _draw_phases(axes: Axes, row: int, case: Case) -> None:
+    """A GPU works beside its host, so each gets half of the bar."""
+    on_gpu = bool(case.context.get("gpus"))
+    filled = {False: 0.0, True: 0.0}
+    for phase, colour in PHASES.items():
+        if not case.get("phases_s", phase):
+            continue
+        lower = on_gpu and phase in HOST_ONLY_PHASES
+        width = 100 * case.get("phases_s", phase) / case.get("phases_s", "call")
+        offset = (0.2 if lower else -0.2) if on_gpu else 0
+        axes.barh(
+            row + offset, width, 0.4 if on_gpu else 0.8, left=filled[lower], color=colour, label=phase.replace("_", " ")
+        )
+        filled[lower] += width
+
+
+def _times_against(
+    count_of: Callable[[Case], int], series_of: Callable[[Case], str], label: str, cases: List[Case], with_kernels: bool
+) -> Callable[[Axes, List[Case]], None]:
+    colours = _colours([series_of(case) for case in cases])
+
+    def draw(axes: Axes, panel: List[Case]) -> None:
+        for name, series in grouped(panel, series_of).items():
+            series = sorted(series, key=count_of)
+            counts = [count_of(case) for case in series]
+            axes.plot(
+                counts,
+                [1e6 * (case.time_s() or math.nan) for case in series],
+                "o",
+                color=colours[name],
+                alpha=0.7,
+                label=plain(name),
+            )
+            if with_kernels:
+                kernels = [1e6 * (case.get("phases_s", "kernel") or math.nan) for case in series]
+                axes.plot(counts, kernels, "x", color=colours[name], label=plain(f"{name}: kernels alone"))
+        counts = sorted({count_of(case) for case in panel})
+        axes.set(
+            xscale="log", xlabel=label, ylabel="µs a call", ylim=(0, None), xlim=(counts[0] / 1.3, counts[-1] * 1.3)
+        )
+        axes.set_xticks(counts)
+        axes.set_xticklabels([str(count) for count in counts])
+        axes.xaxis.set_minor_locator(NullLocator())
+
+    return draw
+
+
+def _varying(
+    cases: List[Case], name_of: Callable[[Case], str], value_of: Callable[[Case], object]
+) -> Dict[str, List[Case]]:
+    return {
+        name: group for name, group in grouped(cases, name_of).items() if len({value_of(case) for case in group}) > 1
+    }
+
+
+def ranks_by_transport(cases: List[Case]) -> Named:
+    def ranks(case: Case) -> int:
+        return int(case.context.get("ranks_per_gpu") or case.context["ranks"])
+
+    def series(case: Case) -> str:
+        return f"{case.get('halo')}: {run_label({**case.context, 'ranks': None})}"
+
+    with_halo = [case for case in cases if case.get("halo") and case.context.get("ranks")]
+    on_gpus = [case for case in with_halo if case.context.get("gpus")]
+    label = "ranks per GPU" if on_gpus else "ranks"
+    groups = _varying(on_gpus or with_halo, Case.name, lambda case: (ranks(case), case.get("halo")))
+    if groups:
+        yield (
+            "transports",
+            _panels(
+                f"Time against {label}, by transport", groups, _times_against(ranks, series, label, with_halo, False)
+            ),
+        )
+
+
+def scaling(cases: List[Case]) -> Named:
+    def resources(case: Case) -> int:
+        return int(case.context.get("gpus") or case.context["ranks"])
+
+    def series(case: Case) -> str:
+        return f"{case.context['machine']} {case.context['backend']}" + (
+            " staged" if case.get("halo") == "staged" else ""
+        )
+
+    def name(case: Case) -> str:
+        part: Optional[str] = case.get("problem", "part")
+        return f"{case.get('op')} {part} {case.settings()}" if part else case.name()
+
+    measured = [case for case in cases if case.get("phases_s")]
+    groups = _varying(measured, name, resources)
+    if groups:
+        yield (
+            "scaling",
+            _panels("Scaling", groups, _times_against(resources, series, "GPUs, or ranks on a CPU", measured, True)),
+        )
+
+
+def machines(cases: List[Case]) -> Named:
+    def draw(axes: Axes, panel: List[Case]) -> None:
+        rows = grouped(panel, lambda case: f"{run_label(case.context)}: {case.get('stage') or case.settings()}")
+        for row, launches in enumerate(list(rows.values())[:MOST_BARS]):
+            for key, style in (("effective", "oC0"), ("achieved", "xC1")):
+                axes.plot([case.get(f"{key}_gflops") for case in launches], [row] * len(launches), style, label=key)
+        labels = [plain(textwrap.fill(label, 42)) for label in rows][:MOST_BARS]
+        axes.set_yticks(range(len(labels)))
+        axes.set_yticklabels(labels, fontsize=7)
+        axes.set(xscale="log", xlabel="Gflop/s", ylim=(len(labels) - 0.5, -0.5))
+
+    rated = [
+        case
+        for case in cases
+        if case.get("problem", "name") and (case.get("effective_gflops") or case.get("achieved_gflops"))
+    ]
+    groups = _varying(
+        rated,
+        lambda case: f"{case.get('op')} {case.get('problem', 'name').split('.')[0]}",
+        lambda case: (case.context["machine"], case.context.get("backend")),
+    )
+    if groups:
+        figure = _panels("Machines side by side", groups, draw)
+        width, height = figure.get_size_inches()
+        figure.set_size_inches(1.4 * width, 1.6 * height)
+        yield "machines", figure
+
+
+def all_figures(cases: List[Case]) -> Named:
+    for kind in (rates_by_size, where_time_goes, ranks_by_transport, machines, scaling):
+        yield from kind(cases)

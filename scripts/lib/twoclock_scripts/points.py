@@ -1,0 +1,144 @@
+"""The points of a sweep, and the command that launches each."""
+
+import argparse
+import itertools
+import os
+import re
+import subprocess
+from pathlib import Path
+from typing import Dict, List, NamedTuple, Optional
+
+from . import SCRIPTS, UsageError
+from .machine import Machine
+
+
+class Point(NamedTuple):
+    nodes: int
+    ranks_per_node: int
+    # None on the CPU.
+    ranks_per_gpu: Optional[int]
+    halo: Optional[str]
+    mps: Optional[str]
+
+    def name(self) -> str:
+        placement = f"{self.ranks_per_gpu}-per-gpu" if self.ranks_per_gpu else f"cpu-{self.ranks_per_node}"
+        parts = [f"{self.nodes}n", placement, self.halo, self.mps and f"mps-{self.mps}"]
+        return "_".join(part for part in parts if part)
+
+
+class Launch(NamedTuple):
+    command: List[str]
+    environment: Dict[str, str]
+
+
+def _count_in_output(command: List[str], pattern: str) -> int:
+    try:
+        output = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, check=False).stdout
+    except OSError:
+        return 0
+    return len(re.findall(pattern, output.decode(errors="replace"), re.MULTILINE))
+
+
+def _local_gpus() -> Dict[str, int]:
+    counts = {
+        "cuda": _count_in_output(["nvidia-smi", "-L"], "^GPU "),
+        "hip": _count_in_output(["rocminfo"], r"Device Type:\s+GPU"),
+    }
+    for backend in counts:
+        visible = os.environ.get(f"{backend.upper()}_VISIBLE_DEVICES")
+        if visible and counts[backend]:
+            counts[backend] = len(visible.split(","))
+    return {backend: count for backend, count in counts.items() if count}
+
+
+class Plan:
+    def __init__(self, options: argparse.Namespace, arguments: List[str]) -> None:
+        self.options = options
+        self.arguments = arguments
+        self.machine = machine = Machine(options.machine)
+        found = _local_gpus() if options.ranks_per_gpu and machine.scheduler is None else {}
+        self.backend: str = options.backend or machine.text("backend") or next(iter(found), "cuda")
+        self.gpus_per_node: int = options.gpus_per_node or machine.count("gpus_per_node") or found.get(self.backend, 0)
+        self.cores_per_node: Optional[int] = options.cores_per_node or machine.count("cores_per_node")
+        self._refuse_contradictions()
+
+        on_gpus = itertools.product(options.nodes, options.ranks_per_gpu, options.halo, options.mps)
+        on_cpus = itertools.product(options.nodes, options.ranks, options.halo)
+        self.points = [Point(nodes, k * self.gpus_per_node, k, halo, mps) for nodes, k, halo, mps in on_gpus]
+        self.points += [Point(nodes, ranks, None, halo, None) for nodes, ranks, halo in on_cpus]
+
+    def _refuse_contradictions(self) -> None:
+        options, machine = self.options, self.machine
+        if not options.ranks_per_gpu and not options.ranks:
+            raise UsageError("give --ranks-per-gpu, or --ranks for a CPU")
+        if options.ranks_per_gpu and not self.gpus_per_node:
+            raise UsageError("no GPU is known here: give --gpus-per-node or --machine, or sweep --ranks on the CPU")
+        if options.mps != [None] and (self.backend != "cuda" or not options.ranks_per_gpu):
+            raise UsageError("--mps is for --ranks-per-gpu on NVIDIA GPUs")
+        if len(options.mps) > 1 and machine.text("mps_directives"):
+            raise UsageError("here MPS is on or off for a whole job: sweep each into the same --out")
+        if options.nodes != [1] and "{launcher}" in machine.text("launch"):
+            raise UsageError("--nodes needs a --machine with a scheduler")
+        for own in ["--json", "--list", *(["--halo"] if options.halo != [None] else [])]:
+            if any(word.partition("=")[0] == own for word in self.arguments):
+                raise UsageError(f"{own} is not for the options after --")
+
+    def backend_of(self, point: Point) -> str:
+        return self.backend if point.ranks_per_gpu else "openmp"
+
+    def program(self, point: Point) -> Path:
+        given = self.options.program if point.ranks_per_gpu else self.options.cpu_program
+        builds = Path(os.environ.get("TWOCLOCK_BUILD_DIR", SCRIPTS.parent / "build"))
+        return Path(given or builds / self.backend_of(point) / "bin" / "twoclock").absolute()
+
+    def suite_devices(self) -> int:
+        """The default suite grows with the machine; a sweep holds it at its smallest point's size."""
+        per_node = self.gpus_per_node if self.options.ranks_per_gpu else 1
+        return int(min(self.options.nodes)) * per_node
+
+    def _mpiexec(self, point: Point) -> str:
+        cache = self.program(point).parents[1] / "CMakeCache.txt"
+        found = cache.is_file() and re.search(
+            r"^MPIEXEC_EXECUTABLE:\w+=(.*)", cache.read_text(encoding="utf-8"), re.MULTILINE
+        )
+        return found.group(1) if found else "mpiexec"
+
+    def values(self, point: Point) -> Dict[str, object]:
+        values: Dict[str, object] = {
+            "nodes": point.nodes,
+            "ranks": point.nodes * point.ranks_per_node,
+            "ranks_per_node": point.ranks_per_node,
+            "ranks_per_gpu": point.ranks_per_gpu,
+            "gpus": point.nodes * self.gpus_per_node,
+            "gpus_per_node": self.gpus_per_node,
+            "launcher": SCRIPTS / "lib" / "launch",
+            "mpiexec": self._mpiexec(point),
+        }
+        if self.cores_per_node:
+            cores = max(self.cores_per_node // point.ranks_per_node, 1)
+            values.update(cores_per_rank=cores, cpus_per_rank=cores * (self.machine.count("threads_per_core") or 1))
+        return values
+
+    def launch(self, point: Point, result: Path, mps_folder: str) -> Launch:
+        machine, values = self.machine, self.values(point)
+        key = "launch" if point.ranks_per_gpu else "cpu_launch"
+        command = machine.words(key, values)
+        if not command:
+            raise UsageError(f"{machine.path} has no {key}")
+        environment = machine.variables("environment")
+        arguments = ["--json", str(result), *(["--halo", point.halo] if point.halo else [])]
+        given = {word.partition("=")[0] for word in self.arguments}
+        if not given & {"--suite-devices"}:
+            arguments += ["--suite-devices", str(self.suite_devices())]
+        if "--machine" not in given and self.options.machine not in ("local", "slurm"):
+            arguments += ["--machine", machine.path.stem]
+        if point.ranks_per_gpu and point.halo == "gpu-aware":
+            command += machine.words("gpu_aware_launch", values)
+            environment.update(machine.variables("gpu_aware_environment"))
+            arguments += machine.words("gpu_aware_options", values)
+        if point.mps == "on" and not machine.text("mps_directives"):
+            command += [str(SCRIPTS / "lib" / "with-mps"), mps_folder]
+        if point.mps == "off":
+            # No daemon listens there, so one that is running anyway is bypassed.
+            environment["CUDA_MPS_PIPE_DIRECTORY"] = mps_folder
+        return Launch([*command, str(self.program(point)), *arguments, *self.arguments], environment)

@@ -1,0 +1,181 @@
+#include "analysis/compare.hpp"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "analysis/sweep_summary.hpp"
+#include "analysis/verdict.hpp"
+#include "harness/record_json.hpp"
+#include "tests/analysis/records.hpp"
+
+namespace twoclock::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+struct Compare : testing::Test {
+  void add(
+      std::size_t argument, const std::vector<double>& times_s,
+      const std::function<void(Record&)>& change = [](Record&) {}) {
+    for (const double time_s : times_s)
+      change(launches.emplace_back(Launch{"", argument, launch_of({product(time_s)})}).record);
+  }
+  std::vector<twoclock::Run> runs() const { return sort_into_runs(launches, {"old", "new"}); }
+  Comparison compared(const CompareOptions& options = {}) const {
+    return compare_runs(runs(), options);
+  }
+
+  std::vector<Launch> launches;
+};
+
+template <class T = std::string>
+std::vector<T> column(const Document& document, const std::string& table_key,
+                      const std::string& key) {
+  std::vector<T> cells;
+  for (const Table& table : document.tables) {
+    for (std::size_t index = 0; table.key == table_key && index < table.columns.size(); ++index) {
+      if (table.columns[index].key != key) continue;
+      for (const auto& row : table.rows) cells.push_back(std::get<T>(row[index]));
+    }
+  }
+  return cells;
+}
+
+std::string written(const Document& document, const char* format) {
+  std::ostringstream out;
+  write_document(out, document, format);
+  return out.str();
+}
+
+TEST(Verdict, DoesNotCryWolfAndSeesARealChange) {
+  std::mt19937 random(7);
+  std::lognormal_distribution<double> noise(0, 0.05);
+  const auto three = [&](double time_s) {
+    return std::vector{time_s * noise(random), time_s * noise(random), time_s * noise(random)};
+  };
+  int false_alarms = 0;
+  int seen = 0;
+  for (int trial = 0; trial < 5000; ++trial) {
+    false_alarms += static_cast<int>(judge(three(1), three(1), 0.042) != Difference::unclear);
+    seen += static_cast<int>(judge(three(1), three(1.5), 0.042) == Difference::slower);
+  }
+  EXPECT_LE(false_alarms, 5);
+  EXPECT_GE(seen, 4800);
+}
+
+TEST_F(Compare, FailsOnlyAClearSlowdownPastTheThreshold) {
+  add(0, {1.00e-3, 1.01e-3, 0.99e-3});
+  add(1, {1.10e-3, 1.11e-3, 1.09e-3});
+  EXPECT_THAT(column(compared().document, "cases", "verdict"), ElementsAre("base", "slower"));
+  EXPECT_TRUE(compared({"gpu", false, 0.05}).crossed_threshold);
+  EXPECT_FALSE(compared({"gpu", false, 0.15}).crossed_threshold);
+  add(1, {0.9e-3, 1.3e-3});
+  EXPECT_THAT(column(compared().document, "cases", "verdict"),
+              ElementsAre("base", "no clear difference"));
+  EXPECT_FALSE(compared({"gpu", false, 0.05}).crossed_threshold);
+}
+
+TEST_F(Compare, OneLaunchHasNoKnownSpread) {
+  add(0, {1e-3});
+  add(1, {1.1e-3});
+  EXPECT_THAT(column(compared().document, "cases", "verdict"),
+              ElementsAre("base", "spread unknown"));
+  EXPECT_FALSE(compared({"gpu", false, 0.05}).crossed_threshold);
+  launches.back().record.results = {product(2e-3)};
+  EXPECT_TRUE(compared({"gpu", false, 0.05}).crossed_threshold);
+}
+
+TEST_F(Compare, JudgesASolveByItsUninstrumentedTime) {
+  const auto as_solve = [](Record& run) {
+    run.results[0].iterations = 50;
+    run.results[0].pipelined_time_s = steady(0.9e-3);
+  };
+  add(0, {1e-3, 1e-3}, as_solve);
+  add(1, {2e-3, 2e-3}, as_solve);
+  EXPECT_THAT(column(compared().document, "cases", "verdict"),
+              ElementsAre("base", "no clear difference"));
+}
+
+TEST_F(Compare, MatchesAcrossBackEndsAndListsTheRest) {
+  add(0, {1e-3}, [](Record& run) { run.results.push_back(dot(1000, 1e-5)); });
+  add(1, {4e-3}, [](Record& run) {
+    run.context.backend = "openmp";
+    run.context.gpus = 0;
+    run.results[0].halo = "gpu-aware";
+    run.results[0].problem.name = "a.tar.gz";
+    run.results.push_back(dot(7000, 1e-5));
+  });
+  const Document document = compared().document;
+  EXPECT_THAT(column<std::optional<double>>(document, "cases", "effective_gflops"),
+              ElementsAre(0.05, 0.025));
+  EXPECT_THAT(column(document, "unmatched", "case"),
+              ElementsAre("VecDot n=7000 tuned", "VecDot n=1000 tuned"));
+  EXPECT_THAT(column(document, "context_differences", "what"), ElementsAre("GPUs", "back end"));
+  EXPECT_NEAR(
+      column<std::optional<double>>(compared({"gpu", true, {}}).document, "unlike", "gbs_per_gpu")
+          .at(0)
+          .value(),
+      11.2, 1e-9);
+}
+
+TEST_F(Compare, TellsStrongFromWeakScaling) {
+  add(0, {1e-3}, [](Record& run) { run.results.push_back(dot(1000, 1e-5)); });
+  add(0, {0.625e-3}, [](Record& run) {
+    run.context.gpus = run.context.ranks = 4;
+    run.results.push_back(dot(2000, 2e-5));
+  });
+  const Document document = compared().document;
+  EXPECT_NEAR(
+      column<std::optional<double>>(document, "strong_scaling", "efficiency_percent").at(1).value(),
+      80, 1e-9);
+  EXPECT_NEAR(
+      column<std::optional<double>>(document, "strong_scaling", "communication_us").at(1).value(),
+      62.5, 1e-9);
+  EXPECT_NEAR(
+      column<std::optional<double>>(document, "weak_scaling", "efficiency_percent").at(1).value(),
+      50, 1e-9);
+}
+
+TEST_F(Compare, KeepsNamesAsText) {
+  add(0, {1e-3});
+  add(1, {1e-3}, [](Record& run) { run.context.machine = "=a|\"<b>\x1b"; });
+  const Document document = compared().document;
+  EXPECT_THAT(written(document, "csv"), HasSubstr(",\"'=a|\"\"<b>"));
+  EXPECT_THAT(written(document, "markdown"), HasSubstr(R"(=a\|"\<b\>)"));
+  EXPECT_THAT(written(document, "json"), HasSubstr(R"("=a|\"<b>\u001b")"));
+  EXPECT_THAT(written(document, "text"), testing::Not(HasSubstr("\x1b")));
+}
+
+TEST_F(Compare, ASweepNamesTheBestOrATieAndWhereGpuAwareMpiHelps) {
+  const auto point = [&](int ranks_per_gpu, const char* halo, double time_s) {
+    add(0, {time_s, 1.01 * time_s, 0.99 * time_s}, [=](Record& run) {
+      run.context.ranks_per_gpu = ranks_per_gpu;
+      run.context.ranks = 2 * ranks_per_gpu;
+      run.context.mps = true;
+      run.results[0].halo = halo;
+    });
+  };
+  point(1, "staged", 1.78e-3);
+  point(1, "gpu-aware", 1.11e-3);
+  point(4, "gpu-aware", 1.46e-3);
+  EXPECT_THAT(column(summarize_sweep(runs()), "points", "verdict"),
+              ElementsAre("best", "slower", "slower"));
+  point(4, "staged", 1.109e-3);
+  const Document document = summarize_sweep(runs());
+  EXPECT_THAT(column(document, "points", "verdict"), ElementsAre("tie", "tie", "slower", "slower"));
+  EXPECT_THAT(document.findings.at(0).text,
+              testing::AllOf(HasSubstr("helps at 1 per GPU"), HasSubstr("hurts at 4 per GPU")));
+}
+
+TEST(RecordJson, ReadsBackWhatItWrote) {
+  Record record = launch_of({product(), dot(8, 1e-6)});
+  record.results[1].device_time_s = only_mean(1e-7);
+  const std::string json = record_to_json(record);
+  EXPECT_EQ(record_to_json(record_from_json(json)), json);
+  EXPECT_THAT(json, HasSubstr(R"("device_time_s":{"median":null,"mean":1e-07,)"));
+}
+
+}  // namespace
+}  // namespace twoclock::test

@@ -1,0 +1,75 @@
+#include "tests/cli/program.hpp"
+
+namespace twoclock::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Results : public Program {
+ protected:
+  Outcome results(const std::string& arguments) const {
+    return shell(R"("$TWOCLOCK"-results )" + arguments);
+  }
+};
+
+TEST_F(Results, ShowPrintsWhatTheRunPrinted) {
+  measure(2, "--matrix poisson7:8 --impl tuned,kokkos-kernels --log-view");
+  EXPECT_EQ(results("show --log-view r.json").out + "Results are in r.json\n", last.out);
+}
+
+TEST_F(Results, OpenEveryReferenceFile) {
+  const Outcome shown = results(R"(show --format json "$TWOCLOCK_SOURCE"/results)");
+  EXPECT_EQ(shown.status, 0) << shown.err;
+  EXPECT_GT(nlohmann::json::parse(shown.out)["cases"].size(), 20U);
+  EXPECT_THAT(
+      results(R"(compare "$TWOCLOCK_SOURCE"/results/crusher "$TWOCLOCK_SOURCE"/results/summit)")
+          .out,
+      HasSubstr("CUDA-aware"));
+}
+
+TEST_F(Results, FailSlowerExitsWithOne) {
+  auto record = measure(1, "--n 1000 --op dot --impl tuned");
+  auto& median = record["results"][0]["host_time_s"]["median"];
+  median = 3 * median.get<double>();
+  scratch.write("slow.json", record.dump());
+  EXPECT_EQ(results("compare r.json slow.json --fail-slower 5%").status, 1);
+  EXPECT_EQ(results("compare slow.json r.json --fail-slower 5%").status, 0);
+  EXPECT_EQ(results("compare r.json slow.json --fail-slower 0.05").status, 2);
+}
+
+TEST_F(Results, NameABadFile) {
+  for (const auto& [content, cause] : std::vector<std::pair<std::string, std::string>>{
+           {R"({"schema": 1, "context)", "not valid JSON"},
+           {R"({"context": {}, "benchmarks": []})", "not a twoclock result"},
+           {R"({"schema": 1, "context": {"ranks": "two"}, "results": []})",
+            "not a twoclock result"},
+           {R"({"schema": 2, "context": {}, "results": []})", "its schema is 2"}}) {
+    scratch.write("bad.json", content);
+    const Outcome outcome = results("show bad.json");
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr("bad.json: " + cause));
+  }
+  EXPECT_THAT(results("import bad.json").err, HasSubstr("bad.json: no row"));
+}
+
+TEST_F(Results, ImportReadsTheLogViewOfARun) {
+  const auto solve =
+      measure(2, "--op CG --impl tuned --matrix poisson7:16 --log-view")["results"][0];
+  scratch.write("job.txt", last.out);
+  EXPECT_EQ(results("import job.txt --json log.json").status, 0);
+  const auto log = json("log.json");
+  EXPECT_EQ(log["context"]["ranks"], 2);
+  EXPECT_TRUE(log["context"]["unread_rows"].empty());
+  ASSERT_EQ(log["results"].size(), solve["solve"]["log"].size());
+  EXPECT_NEAR(log["results"][0]["host_time_s"]["mean"].get<double>() /
+                  solve["events"][0]["host_time_s"]["max"].get<double>(),
+              1, 1e-4);
+}
+
+TEST_F(Results, LinkNeitherKokkosNorMpi) {
+  EXPECT_THAT(shell(R"(ldd "$TWOCLOCK"-results)").out,
+              testing::Not(testing::ContainsRegex("libmpi|kokkos|libgomp")));
+}
+
+}  // namespace
+}  // namespace twoclock::test

@@ -1,0 +1,54 @@
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+TWOCLOCK = os.environ["TWOCLOCK"]
+SMALL = ["--op", "MatMult", "--impl", "tuned", "--matrix", "poisson7:8", "--max-time", "0.01"]
+
+
+class ScriptTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory(prefix="twoclock test ")
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.environment = {
+            name: value for name, value in os.environ.items() if not name.startswith(("SLURM_", "LSB_", "PBS_"))
+        }
+
+    def script(self, name, *arguments):
+        return self.command(sys.executable, SOURCE / "scripts" / name, *arguments)
+
+    def command(self, *words):
+        return subprocess.run(
+            [str(word) for word in words],
+            cwd=self.folder,
+            env=self.environment,
+            timeout=300,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            check=False,
+        )
+
+    def executable(self, name, content):
+        path = self.folder / name
+        path.write_text(content)
+        path.chmod(0o755)
+        return path
+
+    def files(self, pattern):
+        return sorted(path.name for path in self.folder.glob(pattern))
+
+    def require(self, present, what):
+        """CI installs every optional part, so there a missing one is a failure."""
+        if not present:
+            self.assertNotIn("TWOCLOCK_EXPECT_ALL", os.environ, f"{what} is missing")
+            self.skipTest(f"needs {what}")
+
+    def require_cpu_build(self):
+        if "openmp" not in self.command(TWOCLOCK, "--version").stdout:
+            self.skipTest("needs the OpenMP build")

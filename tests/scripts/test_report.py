@@ -1,0 +1,44 @@
+import importlib.util
+import json
+import os
+
+from support import SOURCE, TWOCLOCK, ScriptTest
+
+
+class Report(ScriptTest):
+    def test_draws_every_figure_and_keeps_names_as_text(self):
+        self.require(importlib.util.find_spec("matplotlib"), "matplotlib")
+        name = r"<script>alert(1)</script> $\undefined$"
+        for ranks in (1, 2):
+            launcher = [os.environ["TWOCLOCK_LAUNCH"], os.environ["TWOCLOCK_MPIEXEC"], ranks]
+            cases = [
+                "--op",
+                "dot,MatMult",
+                "--impl",
+                "tuned",
+                "--n",
+                "100,1000",
+                "--matrix",
+                "poisson7:8",
+                "--max-time",
+                "0.01",
+            ]
+            self.command(*launcher, TWOCLOCK, *cases, "--machine", name, "--json", f"{ranks}.json")
+        outcome = self.script(
+            "report", "1.json", "2.json", SOURCE / "results/devices", "--format", "png,svg,pdf", "--out", "out"
+        )
+        self.assertEqual(outcome.returncode, 0, outcome.stderr)
+        figures = ["machines", "phases-1", "phases-2", "rates-1", "rates-2", "scaling", "transports"]
+        for ending in ("png", "svg", "pdf"):
+            self.assertEqual(self.files(f"out/*.{ending}"), [f"{figure}.{ending}" for figure in figures])
+        page = (self.folder / "out/index.html").read_text(encoding="utf-8")
+        self.assertEqual(page.count('src="data:image/png'), page.count("src="))
+        self.assertNotIn("<script", page)
+        self.assertIn("&lt;script&gt;", page)
+
+    def test_names_a_bad_file(self):
+        for content, cause in [("{", "not a twoclock result"), (json.dumps({"schema": 9}), "its schema is 9")]:
+            (self.folder / "bad.json").write_text(content)
+            outcome = self.script("report", "bad.json")
+            self.assertEqual(outcome.returncode, 2)
+            self.assertIn(f"bad.json: {cause}", outcome.stderr)
