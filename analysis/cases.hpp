@@ -13,15 +13,20 @@ namespace twoclock {
 
 using Results = std::vector<const Result*>;
 
+// With its partition, unless that is the default.
+inline std::string problem_name(const Result& result) {
+  return result.problem.name + (result.partition == "rows" ? "" : "+" + result.partition);
+}
+
 // Such as "VecDot/tuned/n=4096/double/i32/warm".
 inline std::string case_name(const Result& result) {
-  return text(result.op, "/", result.impl, "/", result.problem.name, "/", result.precision, "/i",
+  return text(result.op, "/", result.impl, "/", problem_name(result), "/", result.precision, "/i",
               result.index_bits, "/", result.cache, result.halo ? "/" + *result.halo : "");
 }
 
 // The same for every implementation.
 inline std::string work_name(const Result& result) {
-  return text(result.op, "/", result.problem.name, "/", result.precision, "/", result.index_bits,
+  return text(result.op, "/", problem_name(result), "/", result.precision, "/", result.index_bits,
               "/", result.cache, "/", result.halo.value_or(""));
 }
 
@@ -29,7 +34,7 @@ inline std::string work_name(const Result& result) {
 inline std::string short_name(const Result& result) {
   if (result.logged)
     return result.op + (result.stage.value_or("").empty() ? "" : " in \"" + *result.stage + "\"");
-  return text(result.op, " ", result.problem.name, " ", result.impl,
+  return text(result.op, " ", problem_name(result), " ", result.impl,
               result.precision == "single" ? " single" : "", result.index_bits == 64 ? " i64" : "",
               result.cache == "cold" ? " cold" : "");
 }

@@ -28,6 +28,12 @@ std::optional<double> ratio(std::optional<double> part, std::optional<double> wh
   return part && whole ? std::optional(*part / *whole) : std::nullopt;
 }
 
+// A log can hold stages that ran on the CPU beside others that ran on GPUs.
+int devices_for(const Result& result, const Context& context) {
+  const bool on_host = result.logged && result.flops && result.logged->gpu_flop_percent == 0;
+  return on_host ? std::max(context.nodes, 1) : devices_of(context);
+}
+
 int resources_of(const Context& context) {
   return context.gpus > 0 ? context.gpus : context.ranks * context.threads_per_rank;
 }
@@ -105,7 +111,7 @@ class Comparer {
   void add_case(const Run& run, const Results& base, const Results& launches,
                 const std::string& verdict) {
     const Context& context = run.context();
-    const double share = 1.0 / (options_.per == "gpu"    ? devices_of(context)
+    const double share = 1.0 / (options_.per == "gpu"    ? devices_for(*launches.front(), context)
                                 : options_.per == "node" ? std::max(context.nodes, 1)
                                                          : 1);
     const Result& result = *launches.front();
@@ -125,7 +131,7 @@ class Comparer {
   std::optional<double> gbs_per_device(const Results& launches, const Run& run) const {
     const auto time_s = time_of(launches, means_);
     const double bytes = static_cast<double>(launches.front()->bytes.value_or(0));
-    return 1e-9 * bytes / devices_of(run.context()) /
+    return 1e-9 * bytes / devices_for(*launches.front(), run.context()) /
            (time_s ? *time_s : launches.front()->device_time_s.value().mean);
   }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "analysis/cases.hpp"
 #include "analysis/rates.hpp"
 #include "parallel/errors.hpp"
 
@@ -9,7 +10,7 @@ namespace twoclock {
 namespace {
 
 std::string apart_from_types(const Result& result) {
-  return text(result.op, "/", result.impl, "/", result.problem.name, "/", result.cache, "/",
+  return text(result.op, "/", result.impl, "/", problem_name(result), "/", result.cache, "/",
               result.halo.value_or(""));
 }
 

@@ -37,9 +37,7 @@ class RunObserver {
                     field(result));
       };
     };
-    for (const auto& group :
-         grouped(cases, apart_from([](const Result& result) { return result.problem.name; })))
-      transports(group.second);
+    for (const auto& group : grouped(cases, apart_from(problem_name))) transports(group.second);
     for (const auto& group :
          grouped(cases, apart_from([](const Result& result) { return result.halo.value_or(""); })))
       sizes(group.second);

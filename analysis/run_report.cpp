@@ -63,7 +63,7 @@ class CaseColumns {
 
   Row operator()(const Result& result, const Row& figures) const {
     const bool with_halo = result.halo && transports_.size() > 1;
-    Row row{result.op, result.problem.name + (with_halo ? " " + *result.halo : ""), result.impl};
+    Row row{result.op, problem_name(result) + (with_halo ? " " + *result.halo : ""), result.impl};
     row.insert(row.end(), figures.begin(), figures.end());
     return row;
   }
@@ -173,6 +173,25 @@ void print_layers(std::ostream& out, const Results& results, const CaseColumns& 
   table.print(out);
 }
 
+void print_matrices(std::ostream& out, const Results& results) {
+  TextTable table(1);
+  table.add({"matrix", "rows", "nonzeros", "shortest row", "median", "95%", "longest", "imbalance",
+             "neighbours", "ghosts", "load s"});
+  for (const auto& [name, cases] : grouped(results, problem_name)) {
+    const ProblemInfo& problem = cases.front()->problem;
+    if (!problem.distribution) continue;
+    const Distribution& on_ranks = *problem.distribution;
+    const RowLengths& lengths = on_ranks.row_lengths;
+    table.add({name, text(problem.rows), text(problem.nonzeros.value_or(0)), text(lengths.min),
+               text(lengths.median), text(lengths.p95), text(lengths.max),
+               figure(on_ranks.imbalance), text(std::lround(on_ranks.neighbours.max)),
+               text(std::lround(on_ranks.ghosts.max)), cell(problem.load_time_s)});
+  }
+  if (table.size() == 1) return;
+  out << "\nMatrices (neighbours and ghosts are the most on a rank)\n";
+  table.print(out);
+}
+
 void print_gains(std::ostream& out, const Results& results, const CaseColumns& named) {
   TextTable table(4);
   table.add({"operation", "problem", "impl", "over", "measured", "predicted by bytes"});
@@ -220,6 +239,7 @@ void print_results(std::ostream& out, const Record& record) {
   for (const Result& result : record.results)
     (result.status == kOk ? measured : others).push_back(&result);
 
+  print_matrices(out, measured);
   const auto settings = [](const Result& result) {
     return text(result.precision, " precision, ", result.index_bits, "-bit indices, ", result.cache,
                 " cache");

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <iomanip>
 
+#include "analysis/cases.hpp"
 #include "analysis/text_table.hpp"
 #include "parallel/errors.hpp"
 
@@ -57,7 +58,7 @@ void print_solve(std::ostream& out, const Result& result, int ranks) {
   out << '\n';
   print_wrapped(
       out,
-      text(result.op, " on ", result.problem.name, ", ", result.impl,
+      text(result.op, " on ", problem_name(result), ", ", result.impl,
            ranks > 1 ? ", " + result.halo.value_or("") : "", ": ", result.iterations.value_or(0),
            " iterations in ", figure(1e6 * result.pipelined_time_s.value().median), " us, ",
            figure(1e6 * solve.time_per_iteration_s), " us each. The residual norm fell to ",

@@ -20,11 +20,13 @@ add_custom_target(twoclock_build_info
 
 add_library(twoclock_bench STATIC
   ${CMAKE_CURRENT_BINARY_DIR}/build_info.cpp
+  fit.cpp
   google_benchmark.cpp
   measure_case.cpp
   options.cpp
   outputs.cpp
-  plan.cpp)
+  plan.cpp
+  problems.cpp)
 add_dependencies(twoclock_bench twoclock_build_info)
 target_link_libraries(twoclock_bench PUBLIC twoclock_kernels twoclock_analysis PRIVATE benchmark::benchmark CLI11::CLI11)
 

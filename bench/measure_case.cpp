@@ -182,7 +182,7 @@ class CaseRun {
 Result measure_case(const Case& planned, const Problem& problem, const Bench& bench) {
   Result result = planned.result;
   result.problem = problem.info;
-  result.problem.part = planned.result.problem.part;
+
   try {
     CaseRun(planned, problem, bench, result).run();
   } catch (const Unsupported& obstacle) {

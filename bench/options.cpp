@@ -8,7 +8,8 @@
 #include "bench/build_info.hpp"
 #include "kernels/implementations/implementations.hpp"
 #include "kernels/operations/operations.hpp"
-#include "matrices/matrix_source.hpp"
+#include "matrices/generators/generator.hpp"
+#include "parallel/counts.hpp"
 #include "parallel/errors.hpp"
 
 namespace twoclock {
@@ -46,23 +47,13 @@ std::string help_for(const char* title, const Table& table) {
   return help;
 }
 
-// Takes 4096, 1e8, 64M and 64Mi.
 CLI::Validator whole_count() {
   return {[](std::string& given) -> std::string {
-            // Up to here a double holds every whole number.
-            constexpr double kLargest = 9e15;
-            static const std::map<std::string, double> kUnits{
-                {"", 1},        {"k", 1e3},     {"m", 1e6},    {"g", 1e9},
-                {"ki", 0x1p10}, {"mi", 0x1p20}, {"gi", 0x1p30}};
-            char* rest = nullptr;
-            const double number = std::strtod(given.c_str(), &rest);
-            const auto unit = kUnits.find(CLI::ignore_case(rest));
-            const double count = unit == kUnits.end() ? 0 : number * unit->second;
-            if (!(count >= 1 && count <= kLargest && std::abs(count - std::round(count)) < 1e-6)) {
+            const auto count = parse_count(given);
+            if (!count)
               return text("'", given,
                           "' is not a whole number from 1 to 9e15, such as 4096, 1e8 or 64M");
-            }
-            given = text(std::llround(count));
+            given = text(*count);
             return {};
           },
           ""};
@@ -89,7 +80,7 @@ void add_case_options(CLI::App& app, Options& options) {
   add_list(app, "--n", options.sizes, "Global vector sizes, such as 4096,1e6,64M")
       ->transform(whole_count());
   app.add_option("--matrix", options.matrices,
-                 text("A Matrix Market file, or ", generator_names(), "; repeatable"));
+                 text("A Matrix Market or PETSc file, or ", generator_names(), "; repeatable"));
   add_list(app, "--message", options.messages, "Entries in each rank's message, for VecScatter")
       ->transform(whole_count());
   add_list(app, "--halo", options.halos,
@@ -101,8 +92,14 @@ void add_case_options(CLI::App& app, Options& options) {
       ->transform(one_of({"32", "64"}));
   add_list(app, "--cache", options.caches, "warm (default), cold (emptied before each call)")
       ->transform(one_of({"warm", "cold"}));
-  app.add_option("--partition", options.partition, "rows: PETSc's equal blocks of rows")
-      ->transform(one_of({"rows"}));
+  add_list(app, "--partition", options.partitions,
+           "rows (PETSc's equal blocks; default), nonzeros, boxes (for grids)")
+      ->transform(one_of({"rows", "nonzeros", "boxes"}));
+  app.add_option("--size-per", options.size_per,
+                 "What --n and a generator's size are for: run (default), gpu (or CPU node), rank")
+      ->transform(one_of({"run", "gpu", "rank"}));
+  app.add_option("--save-matrix", options.save_matrix,
+                 "Write the matrix to this file as PETSc binary, and stop");
 }
 
 CLI::Validator between(double least, double most) {
@@ -195,7 +192,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv, std::ost
   }
 
   for (auto* names : {&options.operations, &options.implementations, &options.matrices,
-                      &options.halos, &options.precisions, &options.caches}) {
+                      &options.halos, &options.precisions, &options.caches, &options.partitions}) {
     drop_repeats(*names);
   }
   drop_repeats(options.sizes);

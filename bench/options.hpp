@@ -31,7 +31,9 @@ struct Options {
   std::vector<std::string> precisions{"double"};
   std::vector<int> index_bits{32};
   std::vector<std::string> caches{"warm"};
-  std::string partition = "rows";
+  std::vector<std::string> partitions{"rows"};
+  std::string size_per = "run";
+  std::string save_matrix;
   Parameters parameters;
   std::string petsc_options;
   std::optional<int> suite_devices;

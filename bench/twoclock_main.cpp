@@ -13,6 +13,7 @@
 #include "bench/build_info.hpp"
 #include "bench/measure_case.hpp"
 #include "bench/outputs.hpp"
+#include "bench/problems.hpp"
 #include "kernels/implementations/petsc/session.hpp"
 #include "kernels/machine/limits.hpp"
 #include "parallel/errors.hpp"
@@ -29,34 +30,6 @@ struct Console {
       : out(speaks ? std::cout.rdbuf() : nullptr), progress(speaks ? std::cerr.rdbuf() : nullptr) {}
   std::ostream out;
   std::ostream progress;
-};
-
-// Files are read before anything is measured, so that a bad one stops the run at once. A generated
-// problem exists only while its cases run.
-class Problems {
- public:
-  Problems(const std::vector<Case>& cases, const Communicator& ranks, std::ostream& progress)
-      : ranks_(ranks) {
-    for (const Case& planned : cases) {
-      const ProblemSource* source = planned.source.get();
-      if (!source->is_file || loaded_.count(source) != 0) continue;
-      progress << "reading " << source->name << std::endl;
-      loaded_.emplace(source, source->load(ranks_));
-    }
-  }
-
-  const Problem& of(const Case& planned) {
-    const ProblemSource* source = planned.source.get();
-    if (source != current_) loaded_.erase(current_);
-    current_ = source;
-    if (loaded_.count(source) == 0) loaded_.emplace(source, source->load(ranks_));
-    return loaded_.at(source);
-  }
-
- private:
-  const Communicator& ranks_;
-  std::map<const ProblemSource*, Problem> loaded_;
-  const ProblemSource* current_ = nullptr;
 };
 
 Context describe_run(const Machine& machine, const Options& options,
@@ -105,6 +78,10 @@ int run(const Options& options, const std::vector<std::string>& command, Console
   Machine machine(options.threads);
   if (options.check_clocks) return check_clocks(machine, console.out) ? 0 : kCheckFailed;
 
+  if (!options.save_matrix.empty()) {
+    save_matrix(options, machine, console.progress);
+    return 0;
+  }
   if (const auto gpu = find_gpu(machine.context.gpu_model.value_or("")); gpu && !machine.peak_gbs) {
     machine.peak_gbs = gpu->peak_gbs * machine.context.gpus;
   }

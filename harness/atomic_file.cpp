@@ -19,7 +19,7 @@ AtomicFile::AtomicFile(const std::string& path) : name_(path) {
     if (!fs::is_regular_file(path, error)) fail("not a regular file");
     if (access(path.c_str(), W_OK) != 0) fail(std::strerror(errno));
   }
-  target_ = fs::weakly_canonical(path, error);
+  target_ = fs::weakly_canonical(fs::absolute(path, error), error);
   if (error) fail(error.message());
   if (!target_.has_filename()) fail("not a file name");
   draft_ = target_.parent_path() / text(".", target_.filename().string(), ".", getpid());
@@ -29,6 +29,17 @@ AtomicFile::AtomicFile(const std::string& path) : name_(path) {
 
 void AtomicFile::replace(const std::string& content) const {
   write_draft(content);
+  publish_draft();
+}
+
+AtomicFile::~AtomicFile() { std::remove(draft_.c_str()); }
+
+std::string AtomicFile::start_draft() const {
+  write_draft("");
+  return draft_;
+}
+
+void AtomicFile::publish_draft() const {
   if (std::rename(draft_.c_str(), target_.c_str()) != 0) fail(std::strerror(errno));
 }
 

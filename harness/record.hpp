@@ -56,6 +56,25 @@ struct Traffic {
   std::optional<double> mean_message_bytes;
 };
 
+struct RowLengths {
+  std::int64_t min = 0;
+  std::int64_t median = 0;
+  std::int64_t p95 = 0;
+  std::int64_t max = 0;
+  double mean = 0;
+};
+
+// How a matrix lies on the ranks.
+struct Distribution {
+  // The most nonzeros on a rank, over the mean.
+  double imbalance = 1;
+  RankSpread rows;
+  RankSpread nonzeros;
+  RankSpread neighbours;
+  RankSpread ghosts;
+  RowLengths row_lengths;
+};
+
 struct ProblemInfo {
   std::string name;
   std::int64_t rows = 0;
@@ -64,6 +83,7 @@ struct ProblemInfo {
   std::optional<double> load_time_s;
   // The name of one GPU's or rank's part, if the size was given that way.
   std::optional<std::string> part = std::nullopt;
+  std::optional<Distribution> distribution = std::nullopt;
 };
 
 struct Finding {

@@ -110,7 +110,9 @@ TWOCLOCK_JSON_FIELDS(LoggedRow, time_ratio, flop_ratio, flops_on_busiest_rank, s
 TWOCLOCK_JSON_FIELDS(SharedGpuTimes, longest_rank_s, summed_ranks_s)
 TWOCLOCK_JSON_FIELDS(Traffic, messages, message_bytes, mean_message_bytes, device_to_host_copies,
                      device_to_host_bytes, host_to_device_copies, host_to_device_bytes)
-TWOCLOCK_JSON_FIELDS(ProblemInfo, name, rows, columns, nonzeros, load_time_s, part)
+TWOCLOCK_JSON_FIELDS(RowLengths, min, median, p95, max, mean)
+TWOCLOCK_JSON_FIELDS(Distribution, imbalance, rows, nonzeros, neighbours, ghosts, row_lengths)
+TWOCLOCK_JSON_FIELDS(ProblemInfo, name, rows, columns, nonzeros, load_time_s, part, distribution)
 TWOCLOCK_JSON_FIELDS(Finding, id, text)
 TWOCLOCK_JSON_FIELDS(EventStats, name, level, parent, count, host_time_s, device_time_s, flops,
                      rank_flops, bytes, touched_bytes, reductions, traffic)

@@ -89,7 +89,7 @@ HostMatrix interpolation(const Axes& fine, const Layout& rows, const Axes& coars
   const Grid coarse_grid = grid_of(coarse);
   HostMatrix matrix = empty_matrix(rows, columns);
   for (std::int64_t row = rows.first(); row < rows.end(); ++row) {
-    const auto at = fine_grid.point(row);
+    const auto at = fine_grid.point(rows.natural(row));
     for (const auto& [z, z_weight] : weights[2][at[2]]) {
       for (const auto& [y, y_weight] : weights[1][at[1]]) {
         for (const auto& [x, x_weight] : weights[0][at[0]]) {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "matrices/grid.hpp"
 #include "matrices/halo_plan.hpp"
-#include "matrices/stencil.hpp"
 
 namespace twoclock {
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -34,9 +35,20 @@ class Layout {
     return static_cast<int>(after - starts_.begin()) - 1;
   }
 
+  // The same blocks as another rank sees them, over indices that a partition has renumbered.
+  Layout renumbering(int rank, std::function<std::int64_t(std::int64_t)> natural) const {
+    Layout layout(starts_, rank);
+    layout.natural_ = std::move(natural);
+    return layout;
+  }
+
+  // The index before partitioning, which is all that inputs may depend on.
+  std::int64_t natural(std::int64_t index) const { return natural_ ? natural_(index) : index; }
+
  private:
   std::vector<std::int64_t> starts_{0, 0};
   int rank_ = 0;
+  std::function<std::int64_t(std::int64_t)> natural_;
 };
 
 }  // namespace twoclock

@@ -4,26 +4,43 @@
 #include <optional>
 #include <string>
 
-#include "matrices/stencil.hpp"
+#include "matrices/csr.hpp"
+#include "matrices/grid.hpp"
 #include "parallel/communicator.hpp"
 
 namespace twoclock {
+
+enum class Partition { rows, nonzeros, boxes };
+
+inline constexpr const char* kBoxesNeedAGrid = "only a grid can be cut into boxes";
+
+// Hears now and then what share of a load is done.
+using Progress = std::function<void(double share)>;
+
+struct Loading {
+  Communicator ranks;
+  Partition partition = Partition::rows;
+  Progress progress = [](double /*share*/) {};
+};
 
 // What a --matrix argument names. Its shape is known before anything large is allocated.
 struct MatrixSource {
   std::string name;
   bool is_file = false;
-  // A file's nonzeros are its header's upper bound.
+  // The nonzeros of a file or of an unstructured generator are an estimate.
   MatrixShape shape;
-  // Collective.
-  std::function<HostMatrix(const Communicator&)> load;
+  // In equal blocks of rows, or in boxes. Collective.
+  std::function<HostMatrix(const Loading&)> read;
   std::optional<Grid> grid = std::nullopt;
+  // With constant coefficients.
   bool is_poisson7 = false;
+
+  // Collective.
+  HostMatrix load(const Loading& loading) const;
 };
 
-// A generator such as poisson27:48, or a file's path. Does not communicate.
-MatrixSource open_matrix(const std::string& argument);
-
-std::string generator_names();
+// A generator such as poisson27:48, made `copies` times as large, or a file's path. Does not
+// communicate.
+MatrixSource open_matrix(const std::string& argument, std::int64_t copies = 1);
 
 }  // namespace twoclock

@@ -51,12 +51,12 @@ void fill(Vector<Scalar>& vector, const Layout& layout, const Entry& entry, int 
 
 template <class Scalar>
 void fill_x(Vector<Scalar>& vector, const Layout& layout, Inputs inputs) {
-  fill(vector, layout, [=](std::int64_t index) { return input_x(inputs, index); });
+  fill(vector, layout, [&](std::int64_t index) { return input_x(inputs, layout.natural(index)); });
 }
 
 template <class Scalar>
 void fill_y(Vector<Scalar>& vector, const Layout& layout, Inputs inputs) {
-  fill(vector, layout, [=](std::int64_t index) { return input_y(inputs, index); });
+  fill(vector, layout, [&](std::int64_t index) { return input_y(inputs, layout.natural(index)); });
 }
 
 template <class Scalar>

@@ -30,7 +30,7 @@ class MatMult final : public Operation {
   void run(Stopwatch& watch) override { matrix_->apply(*x_, *y_, watch); }
 
   Verdict verify(Inputs inputs) override {
-    const auto x = [=](std::int64_t index) { return input_x(inputs, index); };
+    const auto x = [&](std::int64_t index) { return input_x(inputs, x_layout_.natural(index)); };
     if (product_ == Product::transposed) {
       const auto sums = expected_columns(host_, ranks_, x);
       return verify_entries(*y_, y_layout_, ranks_,
@@ -38,7 +38,7 @@ class MatMult final : public Operation {
     }
     return verify_entries(*y_, y_layout_, ranks_, [&](std::int64_t row) {
       Expected sum = expected_row(host_, row, x);
-      if (product_ == Product::add) sum.add(input_y(inputs, row));
+      if (product_ == Product::add) sum.add(input_y(inputs, y_layout_.natural(row)));
       return sum;
     });
   }

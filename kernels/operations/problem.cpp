@@ -1,57 +1,82 @@
 #include "kernels/operations/problem.hpp"
 
+#include "harness/statistics.hpp"
 #include "parallel/errors.hpp"
 
 namespace twoclock {
 namespace {
 
-ProblemSource sized(ProblemKind kind, const std::string& name, std::int64_t size,
-                    const std::function<void(Problem&, const Communicator&)>& lay_out) {
+ProblemSource sized(ProblemKind kind, const char* prefix, std::int64_t size) {
   const auto count = static_cast<double>(size);
-  return {kind, name, {count, count, 0}, [=](const Communicator& ranks) {
-            Problem problem;
-            problem.info.name = name;
-            problem.info.rows = size;
-            lay_out(problem, ranks);
-            return problem;
-          }};
+  return {kind, {text(prefix, size), false, {count, count, 0}, nullptr}};
+}
+
+RowLengths row_lengths_of(const HostMatrix& matrix, const Communicator& ranks) {
+  // Longer rows share the last count, and could be the 95th percentile only in a dense matrix.
+  constexpr std::int64_t kLongestCounted = 1 << 20;
+  const auto& offsets = matrix.local.offsets;
+  std::int64_t longest = 0;
+  for (std::size_t row = 1; row < offsets.size(); ++row)
+    longest = std::max(longest, offsets[row] - offsets[row - 1]);
+  longest = ranks.max(longest);
+  std::vector<std::int64_t> up_to(std::min(longest, kLongestCounted) + 1);
+  for (std::size_t row = 1; row < offsets.size(); ++row)
+    ++up_to[std::min(offsets[row] - offsets[row - 1], kLongestCounted)];
+  up_to = ranks.each(MPI_SUM, up_to);
+  std::partial_sum(up_to.begin(), up_to.end(), up_to.begin());
+  const auto rows = static_cast<double>(matrix.rows.global_size());
+  const auto reached = [&](double count) {
+    return std::lower_bound(up_to.begin(), up_to.end(), count) - up_to.begin();
+  };
+  return {reached(1), reached(0.5 * rows), reached(0.95 * rows), longest,
+          static_cast<double>(matrix.nonzeros) / rows};
+}
+
+Distribution distribution_of(const Problem& problem, const Communicator& ranks) {
+  const auto over_ranks = [&](std::int64_t own) {
+    return spread_of(ranks.gather(static_cast<double>(own)));
+  };
+  const RankSpread nonzeros = over_ranks(problem.matrix.local.nonzeros());
+  return {nonzeros.mean > 0 ? nonzeros.max / nonzeros.mean : 1,
+          over_ranks(problem.matrix.rows.size()),
+          nonzeros,
+          over_ranks(length(problem.halo.receives)),
+          over_ranks(length(problem.halo.ghosts)),
+          row_lengths_of(problem.matrix, ranks)};
 }
 
 }  // namespace
 
-ProblemSource vector_problem(std::int64_t size) {
-  return sized(ProblemKind::vector, text("n=", size), size,
-               [=](Problem& problem, const Communicator& ranks) {
-                 problem.entries = Layout::even(size, ranks.size(), ranks.rank());
-               });
-}
+ProblemSource vector_problem(std::int64_t size) { return sized(ProblemKind::vector, "n=", size); }
 
 ProblemSource message_problem(std::int64_t entries) {
-  return sized(ProblemKind::message, text("message=", entries), entries,
-               [=](Problem& problem, const Communicator& ranks) {
-                 problem.entries =
-                     Layout::even(2 * entries * ranks.size(), ranks.size(), ranks.rank());
-                 problem.halo = plan_ring(problem.entries, ranks);
-               });
+  return sized(ProblemKind::message, "message=", entries);
 }
 
-ProblemSource matrix_problem(const MatrixSource& source) {
-  const auto load = [=](const Communicator& ranks) {
-    Problem problem;
+Problem ProblemSource::load(const Communicator& ranks, const Progress& progress) const {
+  Problem problem;
+  ProblemInfo& info = problem.info;
+  info.name = matrix.name;
+  info.part = part;
+  info.rows = static_cast<std::int64_t>(matrix.shape.rows);
+  if (kind == ProblemKind::vector) {
+    problem.entries = Layout::even(info.rows, ranks.size(), ranks.rank());
+  } else if (kind == ProblemKind::message) {
+    problem.entries = Layout::even(2 * info.rows * ranks.size(), ranks.size(), ranks.rank());
+    problem.halo = plan_ring(problem.entries, ranks);
+  } else {
+    ranks.barrier();
     const double start_s = MPI_Wtime();
-    problem.matrix = source.load(ranks);
-    const double load_time_s = ranks.max(MPI_Wtime() - start_s);
-    HostMatrix& matrix = problem.matrix;
-    matrix.nonzeros = ranks.sum(matrix.local.nonzeros());
-    if (source.is_poisson7) problem.poisson7_grid = source.grid;
-    problem.info = {source.name, matrix.rows.global_size(), matrix.columns.global_size(),
-                    matrix.nonzeros, load_time_s};
-    problem.entries = matrix.columns;
-    problem.halo = plan_matrix_halo(matrix, ranks);
-    return problem;
-  };
-  return {ProblemKind::matrix, source.name, source.shape,      load,
-          source.is_file,      source.grid, source.is_poisson7};
+    problem.matrix = matrix.load({ranks, partition, progress});
+    info.load_time_s = ranks.max(MPI_Wtime() - start_s);
+    info.columns = problem.matrix.columns.global_size();
+    info.nonzeros = problem.matrix.nonzeros;
+    problem.entries = problem.matrix.columns;
+    problem.halo = plan_matrix_halo(problem.matrix, ranks);
+    if (matrix.is_poisson7) problem.poisson7_grid = matrix.grid;
+    info.distribution = distribution_of(problem, ranks);
+  }
+  return problem;
 }
 
 }  // namespace twoclock

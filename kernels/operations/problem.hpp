@@ -23,19 +23,22 @@ struct Problem {
 // A problem before anything is allocated for it.
 struct ProblemSource {
   ProblemKind kind;
-  std::string name;
-  // A vector or a message has as many columns as rows, and no nonzeros.
-  MatrixShape shape;
-  // Collective.
-  std::function<Problem(const Communicator&)> load;
-  bool is_file = false;
-  std::optional<Grid> grid = std::nullopt;
-  bool is_poisson7 = false;
+  // For a vector or a message, only a name and a square shape without nonzeros.
+  MatrixSource matrix;
+  Partition partition = Partition::rows;
+  // The name of one device's or rank's part, if the size was given that way.
   std::optional<std::string> part = std::nullopt;
+
+  // Collective.
+  Problem load(
+      const Communicator& ranks, const Progress& progress = [](double /*share*/) {}) const;
 };
 
 ProblemSource vector_problem(std::int64_t size);
 ProblemSource message_problem(std::int64_t entries);
-ProblemSource matrix_problem(const MatrixSource& source);
+inline ProblemSource matrix_problem(const MatrixSource& source,
+                                    Partition partition = Partition::rows) {
+  return {ProblemKind::matrix, source, partition};
+}
 
 }  // namespace twoclock

@@ -17,11 +17,6 @@ constexpr int kMostIterations = 10000;
 // Later iterates depend too much on the order of summation to be compared.
 constexpr int kComparedIterations = 3;
 
-// The right-hand side is A times this.
-double solution_entry(Inputs inputs, std::int64_t index) {
-  return inputs == Inputs::standard ? 1 : input_x(inputs, index);
-}
-
 template <class Scalar>
 class Solve final : public Operation {
  public:
@@ -33,7 +28,8 @@ class Solve final : public Operation {
         ranks_(algebra.settings().ranks),
         method_(method) {
     if (method == Method::multigrid) {
-      if (!problem_.poisson7_grid) throw Unsupported("MG needs a poisson7 grid");
+      if (!problem_.poisson7_grid)
+        throw Unsupported("MG needs poisson7 with constant coefficients");
       coarse_grids_ = coarsen(
           *problem_.poisson7_grid, problem_.entries,
           {parameters_.levels, parameters_.coarse_ranks, parameters_.spread_coarse_ranks}, ranks_);
@@ -140,9 +136,14 @@ class Solve final : public Operation {
     fill(b, problem_.entries, [&](std::int64_t row) { return expected_b(row, inputs).value; });
   }
 
+  // The right-hand side is A times this.
+  double solution_entry(Inputs inputs, std::int64_t index) const {
+    return inputs == Inputs::standard ? 1 : input_x(inputs, problem_.entries.natural(index));
+  }
+
   Expected expected_b(std::int64_t row, Inputs inputs) const {
     return expected_row(problem_.matrix, row,
-                        [=](std::int64_t column) { return solution_entry(inputs, column); });
+                        [&](std::int64_t column) { return solution_entry(inputs, column); });
   }
 
   // Finds out how long the solves are. A solve that has converged to rounding would go on with

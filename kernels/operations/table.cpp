@@ -27,9 +27,11 @@ auto solve(Method method) {
 }
 
 // Fifty products with the suite's largest matrix would take a CPU several seconds a sample.
-bool is_quick_to_solve(const ProblemSource& source) { return source.grid && source.grid->nx <= 64; }
+bool is_quick_to_solve(const ProblemSource& source) {
+  return source.matrix.grid && source.matrix.grid->nx <= 64;
+}
 
-bool has_multigrid(const ProblemSource& source) { return source.grid && source.is_poisson7; }
+bool has_multigrid(const ProblemSource& source) { return source.matrix.is_poisson7; }
 
 }  // namespace
 

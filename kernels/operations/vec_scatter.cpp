@@ -38,7 +38,7 @@ class VecScatter final : public Operation {
     const auto ghosts = scatter_->download_ghosts();
     std::string first_mismatch;
     for (std::size_t ghost = 0; ghost < ghosts.size() && first_mismatch.empty(); ++ghost) {
-      const double expected = input_x(inputs, indices[ghost]);
+      const double expected = input_x(inputs, problem_.entries.natural(indices[ghost]));
       if (ghosts[ghost] != expected) {
         first_mismatch =
             mismatch(text("the ghost of entry ", indices[ghost]), ghosts[ghost], expected);
@@ -54,7 +54,7 @@ class VecScatter final : public Operation {
   Norm product_norm(Inputs inputs, const HostArray<Scalar>& ghosts) const {
     const auto& indices = problem_.halo.ghosts;
     const auto x = [&](std::int64_t column) -> double {
-      if (problem_.entries.owns(column)) return input_x(inputs, column);
+      if (problem_.entries.owns(column)) return input_x(inputs, problem_.entries.natural(column));
       return ghosts[std::lower_bound(indices.begin(), indices.end(), column) - indices.begin()];
     };
     Norm norm;

@@ -63,6 +63,27 @@ TEST_F(Program, GivesTheSameChecksumsOnMoreRanksThanRows) {
   }
 }
 
+TEST_F(Program, SavesAMatrixThatReadsBackTheSame) {
+  const std::string cases = "--impl tuned --op MatMult --matrix ";
+  const auto generated = measure(1, cases + "blocks:777")["results"][0];
+  for (const std::string bits : {"32", "64"}) {
+    EXPECT_EQ(run(3, "--matrix blocks:777 --save-matrix m.petsc --index " + bits).status, 0);
+    const auto saved = measure(2, cases + "m.petsc --partition nonzeros")["results"][0];
+    EXPECT_EQ(saved["problem"]["nonzeros"], generated["problem"]["nonzeros"]);
+    EXPECT_GT(saved["problem"]["load_time_s"], 0);
+    EXPECT_NEAR(saved["checksum"], generated["checksum"], 1e-9);
+  }
+}
+
+TEST_F(Program, TakesSizesPerRank) {
+  EXPECT_EQ(run(3,
+                "--list --impl tuned --op dot,MatMult --n 100 --matrix poisson7:4 --size-per rank "
+                "--partition boxes --halo staged")
+                .out,
+            "MatMult/tuned/poisson7:4x4x12+boxes/double/i32/warm/staged\nVecDot/tuned/n=300/double/"
+            "i32/warm\n");
+}
+
 TEST_F(Program, ExplainsWhatItCannotMeasure) {
   const auto results = measure(
       1, "--impl tuned --op MatMult,VecScatter --matrix poisson7:4 --cache cold")["results"];
@@ -148,7 +169,7 @@ TEST_F(Program, RefusesBadInputOnceOnEveryRankBeforeMeasuring) {
            {"--frobnicate", "--frobnicate"},
            {"--matrix missing.mtx", "missing.mtx: no such file"},
            {"--matrix poisson7:0", "poisson7:0: the size"},
-           {"--matrix poisson7:4 --matrix cut.mtx", "cut.mtx:3: the file ends"},
+           {"--matrix poisson7:4 --matrix cut.mtx", "cut.mtx:3: the file ends after 1 of 2"},
            {"--matrix cut.mtx --json cut.mtx", "names the same file"},
            {"--json nowhere/r.json", "cannot write nowhere/r.json"},
            {"--n 1e10", "32-bit indices"},

@@ -16,6 +16,10 @@ std::vector<ProblemSource> problems() {
   for (const char* grid : {"poisson7:1", "poisson7:2x1x1", "poisson7:19", "poisson27:13x11x17"}) {
     all.push_back(matrix_problem(open_matrix(grid)));
   }
+  all.push_back(matrix_problem(open_matrix("poisson7:7x8x5"), Partition::boxes));
+  all.push_back(matrix_problem(open_matrix("elasticity:3:symmetric"), Partition::boxes));
+  all.push_back(matrix_problem(open_matrix("powerlaw:700"), Partition::nonzeros));
+  all.push_back(matrix_problem(open_matrix("blocks:603")));
   for (unsigned seed = 0; seed < 8; ++seed) all.push_back(random_matrix(seed));
   return all;
 }
@@ -37,7 +41,7 @@ int check_everything(AnyAlgebra (*make)(const AlgebraSettings&), Backend& backen
     for (const OperationKind& operation : operations()) {
       for (const AlgebraSettings& settings : all_settings(backend)) {
         if (!works_on(operation, source)) continue;
-        SCOPED_TRACE(text(operation.name, " ", source.name, " ",
+        SCOPED_TRACE(text(operation.name, " ", source.matrix.name, " ",
                           static_cast<int>(settings.precision), " ", settings.index_bits));
         try {
           Parameters parameters;
@@ -82,7 +86,7 @@ TEST(Operations, HaveTheSameChecksumAndWorkAsOnOneRank) {
       const bool is_halo =
           operation.name == std::string("VecScatter") && source.kind == ProblemKind::matrix;
       if (is_halo && !world().any(!spread.halo.ghosts.empty())) continue;
-      SCOPED_TRACE(text(operation.name, " ", source.name));
+      SCOPED_TRACE(text(operation.name, " ", source.matrix.name));
       Trial on_all(operation, make_tuned, spread, {*machine().backend, world()});
       // One rank has no halo; the checksum of one is the product's.
       Trial on_one(is_halo ? operation_named("MatMult") : operation, make_kokkos_kernels, whole,

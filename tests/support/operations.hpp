@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <random>
+#include <set>
 
 #include "harness/sampler.hpp"
 #include "kernels/operations/operations.hpp"
-#include "matrices/assemble.hpp"
 
 namespace twoclock::test {
 
@@ -24,32 +24,33 @@ inline ProblemSource random_matrix(unsigned seed) {
   std::mt19937 sizes(seed);
   const auto rows = static_cast<std::int64_t>(1 + sizes() % 300);
   const auto columns = static_cast<std::int64_t>(1 + sizes() % 300);
-  const auto load = [=](const Communicator& ranks) {
-    const auto layout = Layout::even(rows, ranks.size(), ranks.rank());
-    std::mt19937 random(seed);
-    HostArray<Entry> entries;
-    const auto add = [&](std::int64_t row, std::int64_t column) {
-      const double value = static_cast<double>(random() % 2001) / 7 - 140;
-      if (layout.owns(row) && column >= 0 && column < columns)
-        entries.push_back({row, column, value});
+  const auto read = [=](const Loading& loading) {
+    const auto layout = [&](std::int64_t size) {
+      return Layout::even(size, loading.ranks.size(), loading.ranks.rank());
     };
-    for (std::int64_t row = 0; row < rows; ++row) {
-      if (seed % 2 == 1) {
-        for (const std::int64_t shift : {-41, -2, 0, 1, 9, 70}) {
-          if (random() % 16 != 0) add(row, row + shift);
-        }
-        continue;
+    HostMatrix matrix = empty_matrix(layout(rows), layout(columns));
+    for (std::int64_t row = matrix.rows.first(); row < matrix.rows.end(); ++row) {
+      std::mt19937 random(seed * 1000 + row);
+      std::set<std::int64_t> chosen;
+      for (const std::int64_t shift : {-41, -2, 0, 1, 9, 70}) {
+        if (seed % 2 == 1 && random() % 16 != 0) chosen.insert(row + shift);
       }
-      for (auto count = random() % 20 == 0 ? 200 : random() % 7; count > 0; --count) {
-        add(row, static_cast<std::int64_t>(random() % columns));
+      for (auto count = random() % 20 == 0 ? 200 : random() % 7; seed % 2 == 0 && count > 0;
+           --count) {
+        chosen.insert(static_cast<std::int64_t>(random() % columns));
       }
+      for (const std::int64_t column : chosen) {
+        if (column >= 0 && column < columns)
+          matrix.local.append(column, static_cast<double>(random() % 2001) / 7 - 140);
+      }
+      matrix.local.end_row();
     }
-    return assemble(layout, Layout::even(columns, ranks.size(), ranks.rank()), std::move(entries));
+    return matrix;
   };
   return matrix_problem({"random:" + std::to_string(seed),
                          false,
                          {static_cast<double>(rows), static_cast<double>(columns), 0},
-                         load});
+                         read});
 }
 
 // An operation with all that it needs, run without timing.

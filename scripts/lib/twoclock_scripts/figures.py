@@ -7,7 +7,7 @@ from typing import Callable, Dict, Iterator, List, Optional, Sequence, Tuple
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import NullFormatter, NullLocator
 
 from .records import Case, grouped, run_label
 
@@ -106,7 +106,10 @@ def rates_by_size(cases: List[Case]) -> Named:
                 ms=10,
                 label="limit from memory",
             )
-            axes.set(xscale="log", xlabel="bytes a call", ylabel="Gflop/s", ylim=(0, None))
+            decades = [math.log10(panel[end].get("bytes")) for end in (0, -1)]
+            axes.set(xscale="log", xlim=(10 ** math.floor(decades[0]), 10 ** math.ceil(decades[1] + 0.01)))
+            axes.set(xlabel="bytes a call", ylabel="Gflop/s", ylim=(0, None))
+            axes.xaxis.set_minor_formatter(NullFormatter())
 
         if rated:
             yield (

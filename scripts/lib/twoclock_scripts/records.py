@@ -37,6 +37,7 @@ class Case(NamedTuple):
             self.get("precision") == "single" and "single",
             self.get("index_bits") == 64 and "i64",
             self.get("cache") == "cold" and "cold",
+            self.get("partition") != "rows" and self.get("partition"),
         ]
         return " ".join(filter(None, [self.get("impl"), *unusual]))
 

@@ -1,0 +1,76 @@
+#include "bench/problems.hpp"
+
+#include <cmath>
+
+#include "analysis/text_table.hpp"
+#include "bench/fit.hpp"
+#include "harness/atomic_file.hpp"
+#include "matrices/files/petsc_binary.hpp"
+#include "parallel/errors.hpp"
+
+namespace twoclock {
+namespace {
+
+Progress every_two_seconds(std::ostream& out, const std::string& name) {
+  return [&out, name, last_s = MPI_Wtime()](double share) mutable {
+    if (MPI_Wtime() - last_s < 2) return;
+    last_s = MPI_Wtime();
+    out << text("loading ", name, ": ", std::lround(100 * share), "%\n");
+  };
+}
+
+}  // namespace
+
+Problems::Problems(const std::vector<Case>& cases, const Communicator& ranks,
+                   std::ostream& progress)
+    : ranks_(ranks), progress_(progress) {
+  for (const Case& planned : cases) {
+    if (planned.source->matrix.is_file && planned.result.status == kOk) load(planned.source.get());
+  }
+}
+
+void Problems::load(const ProblemSource* source) {
+  if (loaded_.count(source) == 0)
+    loaded_.emplace(source,
+                    source->load(ranks_, every_two_seconds(progress_, source->matrix.name)));
+}
+
+const Problem& Problems::of(const Case& planned) {
+  if (planned.source.get() != current_) loaded_.erase(current_);
+  current_ = planned.source.get();
+  load(current_);
+  return loaded_.at(current_);
+}
+
+void save_matrix(const Options& options, const Machine& machine, std::ostream& progress) {
+  if (options.matrices.size() != 1 || options.index_bits.size() != 1 || options.size_per != "run") {
+    throw InputError("--save-matrix takes one --matrix of a global size, and one --index");
+  }
+  const Communicator& ranks = machine.ranks.all;
+  MatrixSource source;
+  std::optional<AtomicFile> file;
+  ranks.agree([&] {
+    source = open_matrix(options.matrices.front());
+    std::error_code ignored;
+    if (std::filesystem::equivalent(options.matrices.front(), options.save_matrix, ignored))
+      throw InputError("--save-matrix names the matrix's own file");
+    if (1.5 * loaded_bytes(matrix_problem(source), ranks.size()) > machine.host_bytes_per_rank)
+      throw InputError(source.name + " does not fit in memory");
+    if (ranks.rank() == 0) file.emplace(options.save_matrix);
+  });
+  const double start_s = MPI_Wtime();
+  const HostMatrix matrix =
+      source.load({ranks, Partition::rows, every_two_seconds(progress, source.name)});
+  const double load_time_s = MPI_Wtime() - start_s;
+
+  std::string draft;
+  ranks.agree([&] { draft = file ? file->start_draft() : ""; });
+  write_petsc_binary(matrix, ranks.first_message(draft), options.index_bits.front(), ranks);
+  ranks.agree([&] {
+    if (file) file->publish_draft();
+  });
+  progress << text(options.save_matrix, ": ", matrix.rows.global_size(), " rows, ", matrix.nonzeros,
+                   " nonzeros, loaded in ", figure(load_time_s), " s\n");
+}
+
+}  // namespace twoclock
