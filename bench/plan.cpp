@@ -169,7 +169,8 @@ class Planner {
           continue;
         result.impl = implementation.name;
         cases_.push_back({&operation, &implementation, source, result});
-        // What the user asked for by name is refused if it does not fit; the rest is skipped.
+        // A size that the user gave is refused if it does not fit, except for a solver that only
+        // came along.
         is_asked_for_.push_back(!is_default && (contains(options_.operations, operation.name) ||
                                                 operation.suits_default == nullptr));
       }

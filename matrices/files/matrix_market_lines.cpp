@@ -206,8 +206,8 @@ class HeaderReader {
 
 MatrixMarketHeader read_header(Bytes& bytes) { return HeaderReader(bytes).read(); }
 
-void parse_lines(std::string_view lines, const MatrixMarketHeader& header,
-                 std::int64_t most_entries, ParsedLines& parsed) {
+[[gnu::flatten]] void parse_lines(std::string_view lines, const MatrixMarketHeader& header,
+                                  std::int64_t most_entries, ParsedLines& parsed) {
   const PositionCode code(header.columns);
   // Locals, since the threads' results lie side by side in memory.
   HostArray<Entry> entries = std::move(parsed.entries);

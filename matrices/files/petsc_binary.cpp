@@ -135,6 +135,10 @@ class PetscFile {
     for (const int size : {4, 8, 16}) {
       if (ends_cleanly(size)) sizes.push_back(size);
     }
+    // The end of the file can fall on a larger size by chance; a class id right after the values
+    // cannot.
+    if (sizes.size() > 1 && !reaches(at_.values() + sizes.back() * at_.nonzeros + 1))
+      sizes.pop_back();
     if (sizes.empty())
       fail("its size fits neither single- nor double-precision values: it is truncated or damaged");
     if (sizes.size() > 1)
