@@ -42,8 +42,8 @@ TEST(PetscBinary, ReadsEveryWidthWithAndWithoutVectors) {
   expect_read<std::int32_t, double>();
   expect_read<std::int64_t, float>();
   expect_read<std::int64_t, double>();
- // With its vector, this one has the size of a file of doubles.
- EXPECT_EQ(read_file(matrix_file<int, float>() + big_endian<int>({1211214, 1, 0})).nonzeros, 3);
+  // With its vector, this one has the size of a file of doubles.
+  EXPECT_EQ(read_file(matrix_file<int, float>() + big_endian<int>({1211214, 1, 0})).nonzeros, 3);
   EXPECT_TRUE(holds(read_file(big_endian<int>({1211216, 2, 2, 0, 0, 0})), {}));
 }
 
@@ -61,7 +61,7 @@ TEST(PetscBinary, NamesTheCause) {
            {big_endian<int>({1211216, 2000000000, 2, 2000000000}), "more than the file holds"},
            {good + big_endian<double>({1, 2, 3}), "complex"},
            {big_endian(row) + big_endian(pairs), "ambiguous"},
-           
+
            {matrix_file<int, double>(4), "row 3: column index 4 is out of"},
            {matrix_file<int, double>(1, NAN), "row 3: a value is nan"},
            {big_endian<int>({1211216, 1, 2, 2, 1, 0, 1}) + big_endian<double>({1, 2}),
