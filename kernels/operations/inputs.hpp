@@ -29,6 +29,28 @@ inline double input_y(Inputs inputs, std::int64_t index) {
 template <class Scalar>
 inline constexpr Scalar kHuge = std::numeric_limits<Scalar>::max() / 2;
 
+// Summed in order, more terms than this can lose most of their digits in single precision.
+inline constexpr std::int64_t kLongestSingleSum = 1 << 16;
+
+// The x of a reduction. Where rounding would hide any fault, the changed inputs are zero but for a
+// few evenly spread entries, whose sum can be checked closely.
+template <class Scalar>
+class ReducedX {
+ public:
+  ReducedX(Inputs inputs, const Layout& layout) : inputs_(inputs) {
+    if (std::is_same_v<Scalar, float> && inputs == Inputs::changed)
+      step_ = (layout.global_size() / kLongestSingleSum + 1) | 1;
+  }
+  double operator()(std::int64_t index) const {
+    return step_ == 1 || index % step_ == 0 ? input_x(inputs_, index) : 0;
+  }
+
+ private:
+  Inputs inputs_;
+  // Odd, so that every lane of a vector unit gets some.
+  std::int64_t step_ = 1;
+};
+
 // Vectors pass through the host in pieces that stay in its cache.
 template <class Scalar, class Step>
 void in_pieces(const Layout& layout, const Step& step) {

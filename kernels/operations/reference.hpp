@@ -23,17 +23,19 @@ struct Expected {
   void add(double term) {
     value += term;
     magnitude += std::abs(term);
-    ++terms;
+    terms += term != 0 ? 1 : 0;
   }
 };
 
 // Short sums get the worst-case rounding bound. For long ones that bound would pass a dropped
-// block, so they get a multiple of the expected error.
+// block, so they get a multiple of the expected error, unless single precision really can lose that
+// much.
 template <class Scalar>
 bool matches(double got, const Expected& expected) {
   using Limits = std::numeric_limits<Scalar>;
   const auto terms = static_cast<double>(expected.terms);
-  const double roundings = 2 + (terms <= 16 ? terms : 4 * std::sqrt(terms));
+  const bool can_lose_digits = std::is_same_v<Scalar, float> && expected.terms > kLongestSingleSum;
+  const double roundings = 2 + (terms <= 16 || can_lose_digits ? terms : 4 * std::sqrt(terms));
   const double tolerance = roundings * (Limits::epsilon() * expected.magnitude + Limits::min());
   return std::isfinite(got) && std::abs(got - expected.value) <= tolerance;
 }
@@ -85,7 +87,7 @@ template <class Term>
 Expected expected_sum(const Layout& layout, const Communicator& ranks, const Term& term) {
   Expected own;
   for (std::int64_t index = layout.first(); index < layout.end(); ++index) own.add(term(index));
-  return {ranks.sum(own.value), ranks.sum(own.magnitude), layout.global_size()};
+  return {ranks.sum(own.value), ranks.sum(own.magnitude), ranks.sum(own.terms)};
 }
 
 // Every rank must have received the value.

@@ -10,7 +10,7 @@ class VecDot final : public VectorOperation<Scalar> {
       : VectorOperation<Scalar>(algebra, setup, VectorCalls::reductions) {}
 
   void reset(Inputs inputs) override {
-    fill_x(*x_, this->layout_, inputs);
+    fill(*x_, this->layout_, ReducedX<Scalar>(inputs, this->layout_));
     fill_y(*y_, this->layout_, inputs);
     result_ = kHuge<Scalar>;
   }
@@ -18,7 +18,8 @@ class VecDot final : public VectorOperation<Scalar> {
   void run(Stopwatch& watch) override { result_ = this->algebra_.dot(*x_, *y_, watch); }
 
   Verdict verify(Inputs inputs) override {
-    const auto term = [=](std::int64_t i) { return input_x(inputs, i) * input_y(inputs, i); };
+    const ReducedX<Scalar> x(inputs, this->layout_);
+    const auto term = [=](std::int64_t i) { return x(i) * input_y(inputs, i); };
     return verify_value(result_, expected_sum(this->layout_, this->ranks_, term), this->ranks_);
   }
 

@@ -20,8 +20,7 @@ class BasisOperation : public VectorOperation<Scalar> {
   void describe(Result& result) const override { result.vectors = count_; }
 
  protected:
-  void fill_operands(Inputs inputs) {
-    fill_x(*x_, this->layout_, inputs);
+  void fill_basis(Inputs inputs) {
     for (int vector = 0; vector < count_; ++vector) {
       fill(
           *basis_, this->layout_, [=](std::int64_t i) { return basis_entry(inputs, vector, i); },
@@ -41,7 +40,8 @@ class VecMDot final : public BasisOperation<Scalar> {
   using BasisOperation<Scalar>::BasisOperation;
 
   void reset(Inputs inputs) override {
-    this->fill_operands(inputs);
+    fill(*this->x_, this->layout_, ReducedX<Scalar>(inputs, this->layout_));
+    this->fill_basis(inputs);
     this->scalars_.assign(this->count_, kHuge<Scalar>);
   }
 
@@ -50,11 +50,10 @@ class VecMDot final : public BasisOperation<Scalar> {
   }
 
   Verdict verify(Inputs inputs) override {
+    const ReducedX<Scalar> x(inputs, this->layout_);
     Verdict all;
     for (int vector = 0; vector < this->count_ && all.mismatch.empty(); ++vector) {
-      const auto term = [=](std::int64_t i) {
-        return input_x(inputs, i) * basis_entry(inputs, vector, i);
-      };
+      const auto term = [=](std::int64_t i) { return x(i) * basis_entry(inputs, vector, i); };
       const Verdict one = verify_value(
           this->scalars_[vector], expected_sum(this->layout_, this->ranks_, term), this->ranks_);
       all = {one.mismatch, std::hypot(all.checksum, one.checksum)};
@@ -69,7 +68,8 @@ class VecMAxpy final : public BasisOperation<Scalar> {
   using BasisOperation<Scalar>::BasisOperation;
 
   void reset(Inputs inputs) override {
-    this->fill_operands(inputs);
+    fill_x(*this->x_, this->layout_, inputs);
+    this->fill_basis(inputs);
     for (int vector = 0; vector < this->count_; ++vector) this->scalars_[vector] = weight(vector);
   }
 

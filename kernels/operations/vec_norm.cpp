@@ -10,14 +10,15 @@ class VecNorm final : public VectorOperation<Scalar> {
       : VectorOperation<Scalar>(algebra, setup, VectorCalls::reductions) {}
 
   void reset(Inputs inputs) override {
-    fill_x(*x_, this->layout_, inputs);
+    fill(*x_, this->layout_, ReducedX<Scalar>(inputs, this->layout_));
     result_ = kHuge<Scalar>;
   }
 
   void run(Stopwatch& watch) override { result_ = this->algebra_.norm(*x_, watch); }
 
   Verdict verify(Inputs inputs) override {
-    const auto square = [=](std::int64_t i) { return input_x(inputs, i) * input_x(inputs, i); };
+    const ReducedX<Scalar> x(inputs, this->layout_);
+    const auto square = [=](std::int64_t i) { return x(i) * x(i); };
     const Expected squares = expected_sum(this->layout_, this->ranks_, square);
     const double norm = std::sqrt(squares.value);
     return verify_value(result_, {norm, norm, squares.terms}, this->ranks_);

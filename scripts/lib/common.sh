@@ -3,7 +3,7 @@
 # What every script needs: where things are, and how to stop.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-cache=${TWOCLOCK_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/twoclock}
+cache=${TWOCLOCK_CACHE:-${XDG_CACHE_HOME:-${HOME:-}/.cache}/twoclock}
 readonly root cache
 
 say() { printf 'twoclock: %s\n' "$*" >&2; }

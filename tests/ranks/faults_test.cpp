@@ -85,6 +85,31 @@ TEST_F(Faults, AStaleHaloFailsASolve) {
   }
 }
 
+// Sums in order in single precision, as some libraries do, leaving out the last `kDropped` entries.
+template <int kDropped>
+struct InOrder {
+  template <class Scalar, class Index>
+  struct Kernels : HostKernels<Scalar, Index> {
+    using HostKernels<Scalar, Index>::HostKernels;
+    Delivery dot(DeviceSpan<const Scalar> x, DeviceSpan<const Scalar> y, Scalar* result) override {
+      *result = std::inner_product(x.address, x.address + x.size - kDropped, y.address, Scalar{0});
+      return {};
+    }
+  };
+};
+
+TEST(LongSingleSums, PassACheckThatStillCatchesADroppedBlock) {
+  if (world().size() > 1) GTEST_SKIP();
+  HostBackend host;
+  const Problem problem = vector_problem(8'000'000).load(world());
+  const AlgebraSettings single{host, world(), Precision::single};
+  Trial whole(operation_named("VecNorm"), distribute<InOrder<0>::Kernels>, problem, single);
+  EXPECT_EQ(whole.check(Inputs::standard).mismatch, "");
+  EXPECT_EQ(whole.check(Inputs::changed).mismatch, "");
+  Trial cut(operation_named("VecNorm"), distribute<InOrder<4096>::Kernels>, problem, single);
+  EXPECT_NE(cut.check(Inputs::changed).mismatch, "");
+}
+
 TEST_F(Faults, OneRankThatCannotSetUpSkipsTheCaseOnAll) {
   const auto make = [](const AlgebraSettings& settings) {
     if (is_last()) throw Unsupported("no room");

@@ -43,7 +43,8 @@ class Machine:
             raise UsageError(f"--machine {name_or_path}: not a file, nor one of {', '.join(known_machines())}")
         parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#",))
         try:
-            parser.read(self.path, encoding="utf-8-sig")
+            # Lines pasted from a user guide can hold no-break spaces.
+            parser.read_string(self.path.read_text(encoding="utf-8-sig").replace("\u00a0", " "), str(self.path))
             self.settings = dict(parser.items("machine"))
         except (configparser.Error, UnicodeError) as error:
             raise UsageError(f"{self.path}: {error}") from error

@@ -257,7 +257,7 @@ def main(argv: List[str]) -> int:
             _write_batch_script(plan, argv, plan.machine.scheduler.submit)
             return 0
         return _sweep(plan)
-    except (UsageError, OSError) as error:
+    except (UsageError, OSError, UnicodeError) as error:
         _say(str(error))
         return 2
     except KeyboardInterrupt:
