@@ -15,6 +15,9 @@
 namespace twoclock {
 namespace {
 
+constexpr const char* kVersion =
+#include "version.inc"
+    ;
 constexpr int kCrossedThreshold = 1;
 constexpr int kBadInput = 2;
 
@@ -85,7 +88,7 @@ int run(int argc, char** argv) {
   Request request;
   CLI::App app("Shows and compares twoclock's results, and imports PETSc's logs.",
                "twoclock-results");
-  app.set_version_flag("--version", "twoclock-results " TWOCLOCK_VERSION);
+  app.set_version_flag("--version", std::string("twoclock-results ") + kVersion);
   app.require_subcommand(1);
   const auto add_command = [&](const char* name, const char* help, const char* paths) {
     CLI::App* command = app.add_subcommand(name, help);

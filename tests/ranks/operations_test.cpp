@@ -13,7 +13,8 @@ namespace {
 std::vector<ProblemSource> problems() {
   std::vector<ProblemSource> all{vector_problem(1), vector_problem(1031), vector_problem(100'003),
                                  message_problem(1), message_problem(20'001)};
-  for (const char* grid : {"poisson7:1", "poisson7:2x1x1", "poisson7:19", "poisson27:13x11x17"}) {
+  for (const char* grid : {"poisson7:1", "poisson7:2x1x1", "poisson7:19", "poisson27:13x11x17",
+                           "poisson27:11x13x17:unsymmetric", "poisson7:9x8x70:symmetric"}) {
     all.push_back(matrix_problem(open_matrix(grid)));
   }
   all.push_back(matrix_problem(open_matrix("poisson7:7x8x5"), Partition::boxes));
@@ -134,14 +135,30 @@ TEST(Operations, CountTheMessagesAndCopiesOfAHalo) {
   EXPECT_EQ(traffic.host_to_device_bytes, 128 * traffic.messages);
 }
 
-TEST(Operations, TunedSlicesAStencilAndSaysSo) {
-  const Problem grid = matrix_problem(open_matrix("poisson27:32")).load(world());
-  for (auto* make : {make_tuned, make_tuned_for_gpu}) {
-    Trial trial(operation_named("MatMult"), make, grid, {*machine().backend, world()});
-    trial.check(Inputs::standard);
-    const Cost cost = trial.inside().cost;
-    EXPECT_TRUE(trial.described().layout);
-    EXPECT_LT(cost[Count::extra_bytes], -cost[Count::bytes] / 8);
+// A symmetric stencil with one entry changed, or taken away.
+ProblemSource spoilt_stencil(double factor) {
+  MatrixSource source = open_matrix("poisson27:32:symmetric");
+  source.read = [read = source.read, factor](const Loading& loading) {
+    HostMatrix matrix = read(loading);
+    matrix.local.values[matrix.local.nonzeros() - 2] *= factor;
+    return matrix;
+  };
+  return matrix_problem(source);
+}
+
+TEST(Operations, TunedNamesItsLayoutAndMirrorsOnlyWhatIsExactlySymmetric) {
+  for (const auto& [factor, layout] : {std::pair{1.0, "upper diagonals"},
+                                       {1 + 1e-15, "diagonal slices"},
+                                       {0.0, "diagonal slices"}}) {
+    const Problem grid = spoilt_stencil(factor).load(Communicator::self());
+    for (auto* make : {make_tuned, make_tuned_for_gpu}) {
+      Trial trial(operation_named("MatMult"), make, grid,
+                  {*machine().backend, Communicator::self()});
+      EXPECT_EQ(trial.check(Inputs::changed).mismatch, "");
+      const Cost cost = trial.inside().cost;
+      EXPECT_EQ(trial.described().layout.value_or("").rfind(layout, 0), 0U) << factor;
+      EXPECT_LT(cost[Count::extra_bytes], -cost[Count::bytes] / 8);
+    }
   }
 }
 

@@ -116,6 +116,35 @@ void multiply_slices(const SlicesOperands<Scalar, Index> a, std::int64_t first, 
   }
 }
 
+template <class Scalar>
+void multiply_diagonals(const DiagonalsOperands<Scalar> a, std::int64_t row, std::int64_t end) {
+  constexpr int kLines = 4;
+  constexpr int kHeight = kLines * kPerLine<Scalar>;
+  for (; row + kHeight <= end; row += kHeight) {
+    // Near the first and last rows some diagonals miss the matrix, and one may cross its edge.
+    std::int64_t first = 0;
+    std::int64_t stop = a.diagonal_count;
+    while (first < stop && row + kHeight + a.shifts[first] <= 0) ++first;
+    while (first < stop && row + a.shifts[stop - 1] >= a.size) --stop;
+    if (first == stop || row + a.shifts[first] < 0 || row + kHeight + a.shifts[stop - 1] > a.size) {
+      for (int lane = 0; lane < kHeight; ++lane) a.multiply_row(row + lane);
+      continue;
+    }
+    std::array<LineOfSums<Scalar>, kLines> sums;
+    for (std::int64_t diagonal = first; diagonal < stop; ++diagonal) {
+      const Scalar* values = a.values + a.starts[diagonal] + row;
+      const Scalar* x = a.x + row + a.shifts[diagonal];
+      for (int line = 0; line < kLines; ++line)
+        sums[line].add_products(values + line * kPerLine<Scalar>, x + line * kPerLine<Scalar>);
+    }
+    for (int line = 0; line < kLines; ++line) {
+      if (a.adds) sums[line].add(a.y + row + line * kPerLine<Scalar>);
+      sums[line].store(a.y + row + line * kPerLine<Scalar>);
+    }
+  }
+  for (; row < end; ++row) a.multiply_row(row);
+}
+
 template <class Scalar, class Index>
 void multiply_rows(const RowsOperands<Scalar, Index> a, std::int64_t first, std::int64_t end) {
   for (std::int64_t row = first; row < end; ++row) {
@@ -179,6 +208,15 @@ class CpuShape {
     in_parts("tuned slices", parts, [&](int part) {
       multiply_slices(a, balanced(a.offsets, slices, part, parts),
                       balanced(a.offsets, slices, part + 1, parts));
+    });
+  }
+
+  template <class Scalar>
+  void multiply(const DiagonalsOperands<Scalar>& a) const {
+    const int parts = parts_for(a.size * a.diagonal_count);
+    in_parts("tuned diagonals", parts, [&](int part) {
+      multiply_diagonals(a, boundary<Scalar>(a.size, part, parts),
+                         boundary<Scalar>(a.size, part + 1, parts));
     });
   }
 

@@ -123,6 +123,15 @@ struct SlicesKernel {
   }
 };
 
+template <class Scalar>
+struct DiagonalsKernel {
+  DiagonalsOperands<Scalar> a;
+
+  KOKKOS_FUNCTION void operator()(const Member& member) const {
+    if (thread_number(member) < a.size) a.multiply_row(thread_number(member));
+  }
+};
+
 // A few lanes a row.
 template <class Scalar, class Index>
 struct RowsKernel {
@@ -175,6 +184,11 @@ class GpuShape {
   template <class Scalar, class Index>
   void multiply(const SlicesOperands<Scalar, Index>& a) const {
     Kokkos::parallel_for("tuned slices", covering(a.row_count, 1), SlicesKernel<Scalar, Index>{a});
+  }
+
+  template <class Scalar>
+  void multiply(const DiagonalsOperands<Scalar>& a) const {
+    Kokkos::parallel_for("tuned diagonals", covering(a.size, 1), DiagonalsKernel<Scalar>{a});
   }
 
   template <class Scalar, class Index>

@@ -23,6 +23,18 @@ struct DiagonalSlices {
   HostArray<Scalar> values;
 };
 
+// The upper half of a symmetric matrix, by whole diagonals. A lower diagonal reads its mirror image
+// again, shortly after the rows above have brought it into cache, so no two rows write to one
+// entry.
+template <class Scalar>
+struct MirroredDiagonals {
+  // Column less row, ascending, for both halves.
+  HostArray<std::int64_t> shifts;
+  // Where each diagonal's value for row 0 lies. Rows that it does not reach have zeros.
+  HostArray<std::int64_t> starts;
+  HostArray<Scalar> values;
+};
+
 // CSR without its empty rows. Most rows of an off-diagonal block are empty.
 template <class Scalar, class Index>
 struct OccupiedRows {
@@ -85,6 +97,51 @@ std::optional<DiagonalSlices<Scalar, Index>> slice_by_diagonal(const Csr<Scalar,
     }
   }
   return slices;
+}
+
+// Nothing unless the matrix equals its transpose exactly, and this saves a quarter of its values.
+template <class Scalar, class Index>
+std::optional<MirroredDiagonals<Scalar>> mirror_diagonals(const Csr<Scalar, Index>& csr) {
+  // Each is a stream that the prefetcher must follow.
+  constexpr std::int64_t kMostDiagonals = 41;
+  // An odd number of cache lines, so that diagonals of 2^k rows do not share cache sets.
+  constexpr std::int64_t kGap = 5 * 64 / sizeof(Scalar);
+  const std::int64_t rows = csr.row_count();
+  if (rows != csr.column_count) return std::nullopt;
+  std::vector<Index> shifts;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    if (csr.offsets[row + 1] - csr.offsets[row] > kMostDiagonals) return std::nullopt;
+    add_shifts_of_row(csr, row, shifts);
+    if (length(shifts) > kMostDiagonals) return std::nullopt;
+  }
+  if (!std::equal(shifts.begin(), shifts.end(), shifts.rbegin(),
+                  [](Index a, Index b) { return a == -b; }))
+    return std::nullopt;
+
+  MirroredDiagonals<Scalar> half{
+      {shifts.begin(), shifts.end()}, HostArray<std::int64_t>(shifts.size()), {}};
+  std::int64_t size = 0;
+  for (std::size_t upper = shifts.size() / 2; upper < shifts.size(); ++upper) {
+    half.starts[shifts.size() - 1 - upper] = size;
+    half.starts[upper] = size + shifts[upper];
+    size += shifts[upper] + rows + kGap;
+  }
+  if (4 * size > 3 * csr.nonzeros()) return std::nullopt;
+
+  half.values.assign(size, 0);
+  std::int64_t unmatched = 0;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    std::size_t diagonal = 0;
+    for (auto entry = csr.offsets[row]; entry < csr.offsets[row + 1]; ++entry) {
+      const std::int64_t shift = csr.columns[entry] - row;
+      while (half.shifts[diagonal] != shift) ++diagonal;
+      Scalar& stored = half.values[half.starts[diagonal] + row];
+      if (shift < 0 && stored != csr.values[entry]) return std::nullopt;
+      stored = csr.values[entry];
+      if (shift != 0 && stored != 0) unmatched += shift > 0 ? 1 : -1;
+    }
+  }
+  return unmatched == 0 ? std::optional(std::move(half)) : std::nullopt;
 }
 
 template <class Scalar, class Index>

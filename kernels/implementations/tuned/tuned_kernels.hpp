@@ -22,6 +22,27 @@ struct SlicesOperands {
   bool adds;
 };
 
+template <class Scalar>
+struct DiagonalsOperands {
+  std::int64_t size;
+  std::int64_t diagonal_count;
+  const std::int64_t* shifts;
+  const std::int64_t* starts;
+  const Scalar* values;
+  const Scalar* x;
+  Scalar* y;
+  bool adds;
+
+  KOKKOS_FUNCTION void multiply_row(std::int64_t row) const {
+    Scalar sum = adds ? y[row] : 0;
+    for (std::int64_t diagonal = 0; diagonal < diagonal_count; ++diagonal) {
+      const std::int64_t column = row + shifts[diagonal];
+      sum += values[starts[diagonal] + row] * x[column >= 0 && column < size ? column : 0];
+    }
+    y[row] = sum;
+  }
+};
+
 template <class Scalar, class Index>
 struct RowsOperands {
   std::int64_t row_count;
@@ -71,6 +92,33 @@ class SlicesSpmv final : public Spmv<Scalar> {
   DeviceArray<Scalar> values_;
 };
 
+template <class Shape, class Scalar>
+class DiagonalsSpmv final : public Spmv<Scalar> {
+ public:
+  DiagonalsSpmv(Backend& backend, const MirroredDiagonals<Scalar>& half, bool adds,
+                OwnLayout layout)
+      : adds_(adds),
+        layout_(std::move(layout)),
+        shifts_(uploaded(backend, "diagonal shifts", half.shifts)),
+        starts_(uploaded(backend, "diagonal starts", half.starts)),
+        values_(uploaded(backend, "diagonal values", half.values)) {}
+
+  void multiply(DeviceSpan<const Scalar> x, DeviceSpan<Scalar> y) override {
+    shape_.multiply(DiagonalsOperands<Scalar>{y.size, shifts_.size(), shifts_.in().address,
+                                              starts_.in().address, values_.in().address, x.address,
+                                              y.address, adds_});
+  }
+  std::optional<OwnLayout> own_layout() const override { return layout_; }
+
+ private:
+  Shape shape_;
+  bool adds_;
+  OwnLayout layout_;
+  DeviceArray<std::int64_t> shifts_;
+  DeviceArray<std::int64_t> starts_;
+  DeviceArray<Scalar> values_;
+};
+
 template <class Shape, class Scalar, class Index>
 class RowsSpmv final : public Spmv<Scalar> {
  public:
@@ -114,6 +162,11 @@ std::unique_ptr<Spmv<Scalar>> make_spmv(Backend& backend, const Csr<Scalar, Inde
         stored_bytes(occupied.csr) + bytes_of<Index>(length(occupied.rows)) - untouched_bytes;
     return std::make_unique<ByRows>(backend, occupied.csr, occupied.rows, true,
                                     layout("CSR without empty rows", bytes));
+  }
+  if (const auto half = mirror_diagonals(csr)) {
+    return std::make_unique<DiagonalsSpmv<Shape, Scalar>>(
+        backend, *half, mode.adds,
+        layout("upper diagonals", bytes_of<Scalar>(length(half->values))));
   }
   constexpr int kHeight = Shape::template kSliceHeight<Scalar>;
   if (const auto slices = slice_by_diagonal(csr, kHeight)) {
