@@ -116,33 +116,65 @@ void multiply_slices(const SlicesOperands<Scalar, Index> a, std::int64_t first, 
   }
 }
 
+template <int kCount, bool kAdds, class Scalar>
+void pass_over_diagonals(const DiagonalsOperands<Scalar>& a, std::int64_t diagonal,
+                         std::int64_t first, std::int64_t end) {
+  std::array<const Scalar*, kCount> values;
+  std::array<const Scalar*, kCount> x;
+  for (int k = 0; k < kCount; ++k) {
+    values[k] = a.values + (a.starts[diagonal + k] + first);
+    x[k] = a.x + (a.shifts[diagonal + k] + first);
+  }
+  Scalar* y = a.y + first;
+#pragma omp simd
+  for (std::int64_t i = 0; i < end - first; ++i) {
+    Scalar sum = kAdds ? y[i] : 0;
+    for (int k = 0; k < kCount; ++k) sum += values[k][i] * x[k][i];
+    y[i] = sum;
+  }
+}
+
+// Near the first and last rows a diagonal reaches only part of a block, or none of it.
+template <int kCount, class Scalar>
+void add_diagonals(const DiagonalsOperands<Scalar>& a, std::int64_t diagonal, std::int64_t first,
+                   std::int64_t end) {
+  const bool adds = a.adds || diagonal > 0;
+  if (first + a.shifts[diagonal] >= 0 && end + a.shifts[diagonal + kCount - 1] <= a.size) {
+    return adds ? pass_over_diagonals<kCount, true>(a, diagonal, first, end)
+                : pass_over_diagonals<kCount, false>(a, diagonal, first, end);
+  }
+  if (!adds) std::fill(a.y + first, a.y + end, 0);
+  for (std::int64_t one = diagonal; one < diagonal + kCount; ++one) {
+    const std::int64_t from = std::max(first, -a.shifts[one]);
+    const std::int64_t to = std::min(end, a.size - a.shifts[one]);
+    if (from < to) pass_over_diagonals<1, true>(a, one, from, to);
+  }
+}
+
+// A block of y stays in the first-level cache while a few diagonals at a time pass over it. All at
+// once would be more streams than the prefetcher follows, and take twice as long.
 template <class Scalar>
-void multiply_diagonals(const DiagonalsOperands<Scalar> a, std::int64_t row, std::int64_t end) {
-  constexpr int kLines = 4;
-  constexpr int kHeight = kLines * kPerLine<Scalar>;
-  for (; row + kHeight <= end; row += kHeight) {
-    // Near the first and last rows some diagonals miss the matrix, and one may cross its edge.
-    std::int64_t first = 0;
-    std::int64_t stop = a.diagonal_count;
-    while (first < stop && row + kHeight + a.shifts[first] <= 0) ++first;
-    while (first < stop && row + a.shifts[stop - 1] >= a.size) --stop;
-    if (first == stop || row + a.shifts[first] < 0 || row + kHeight + a.shifts[stop - 1] > a.size) {
-      for (int lane = 0; lane < kHeight; ++lane) a.multiply_row(row + lane);
-      continue;
-    }
-    std::array<LineOfSums<Scalar>, kLines> sums;
-    for (std::int64_t diagonal = first; diagonal < stop; ++diagonal) {
-      const Scalar* values = a.values + a.starts[diagonal] + row;
-      const Scalar* x = a.x + row + a.shifts[diagonal];
-      for (int line = 0; line < kLines; ++line)
-        sums[line].add_products(values + line * kPerLine<Scalar>, x + line * kPerLine<Scalar>);
-    }
-    for (int line = 0; line < kLines; ++line) {
-      if (a.adds) sums[line].add(a.y + row + line * kPerLine<Scalar>);
-      sums[line].store(a.y + row + line * kPerLine<Scalar>);
+void multiply_diagonals(const DiagonalsOperands<Scalar> a, std::int64_t first, std::int64_t end) {
+  constexpr std::int64_t kBlock = 8192 / sizeof(Scalar);
+  for (; first < end; first += kBlock) {
+    const std::int64_t stop = std::min(first + kBlock, end);
+    std::int64_t diagonal = 0;
+    for (; a.diagonal_count - diagonal > 7 || a.diagonal_count - diagonal == 6; diagonal += 3)
+      add_diagonals<3>(a, diagonal, first, stop);
+    switch (a.diagonal_count - diagonal) {
+      case 7:
+        add_diagonals<7>(a, diagonal, first, stop);
+        break;
+      case 5:
+        add_diagonals<5>(a, diagonal, first, stop);
+        break;
+      case 3:
+        add_diagonals<3>(a, diagonal, first, stop);
+        break;
+      default:
+        for (; diagonal < a.diagonal_count; ++diagonal) add_diagonals<1>(a, diagonal, first, stop);
     }
   }
-  for (; row < end; ++row) a.multiply_row(row);
 }
 
 template <class Scalar, class Index>

@@ -128,7 +128,14 @@ struct DiagonalsKernel {
   DiagonalsOperands<Scalar> a;
 
   KOKKOS_FUNCTION void operator()(const Member& member) const {
-    if (thread_number(member) < a.size) a.multiply_row(thread_number(member));
+    const std::int64_t row = thread_number(member);
+    if (row >= a.size) return;
+    Scalar sum = a.adds ? a.y[row] : 0;
+    for (std::int64_t diagonal = 0; diagonal < a.diagonal_count; ++diagonal) {
+      const std::int64_t column = row + a.shifts[diagonal];
+      sum += a.values[a.starts[diagonal] + row] * a.x[column >= 0 && column < a.size ? column : 0];
+    }
+    a.y[row] = sum;
   }
 };
 

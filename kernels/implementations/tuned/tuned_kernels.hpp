@@ -32,15 +32,6 @@ struct DiagonalsOperands {
   const Scalar* x;
   Scalar* y;
   bool adds;
-
-  KOKKOS_FUNCTION void multiply_row(std::int64_t row) const {
-    Scalar sum = adds ? y[row] : 0;
-    for (std::int64_t diagonal = 0; diagonal < diagonal_count; ++diagonal) {
-      const std::int64_t column = row + shifts[diagonal];
-      sum += values[starts[diagonal] + row] * x[column >= 0 && column < size ? column : 0];
-    }
-    y[row] = sum;
-  }
 };
 
 template <class Scalar, class Index>
