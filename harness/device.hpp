@@ -25,6 +25,9 @@ class Device {
   virtual void push_region(const char* /*name*/) {}
   virtual void pop_region() {}
 
+  // The same clock, where a reading may run slightly ahead of the instructions before it.
+  virtual std::int64_t early_clock_ns() { return host_clock_ns(); }
+
   virtual std::int64_t host_clock_ns() {
     return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
   }

@@ -41,7 +41,7 @@ void read(const In& json, std::optional<PhaseTimes>& phases) {
 
 // A field that is missing or null keeps its default.
 template <class T>
-void take(const In& json, const char* key, T& value) {
+void take(const In& json, std::string_view key, T& value) {
   const auto& fields = json.get_ref<const In::object_t&>();
   if (const auto field = fields.find(key); field != fields.end()) read(field->second, value);
 }
@@ -61,6 +61,13 @@ void after_reading(const In& json, TimeStats& time) {
   time.mean = json.at("mean").get<double>();
   if (json.value("median", In()).is_null()) time.median = time.mean;
   if (!(time.mean > 0 && time.median > 0)) throw InputError("a time is not positive");
+}
+
+// Events are half of a file, and most neither send nor copy.
+void after_writing(Out& json, const EventStats& event) {
+  const Traffic& traffic = event.traffic;
+  if (traffic.messages + traffic.device_to_host_copies + traffic.host_to_device_copies == 0)
+    json["traffic"] = nullptr;
 }
 
 void after_writing(Out& json, const Context& /*context*/) {

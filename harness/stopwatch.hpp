@@ -67,7 +67,7 @@ class Stopwatch {
   double now_s() const { return 1e-9 * static_cast<double>(device_.host_clock_ns()); }
 
   void enter(Phase next) {
-    if (next != current_ && (timed(current_) || timed(next))) mark(next);
+    if (next != current_ && (timed(current_) || timed(next))) mark(next, !timed(current_));
     current_ = next;
   }
 
@@ -109,11 +109,12 @@ class Stopwatch {
     return asynchronous_ && timed(phase) && runs_on_stream(phase);
   }
 
-  void mark(Phase next) {
+  // A reading that ends nothing that is timed may come early, which costs less.
+  void mark(Phase next, bool may_be_early = false) {
     const bool with_event = needs_events(current_) || needs_events(next);
     // The host clock is read first, so that the event lies next to the kernel.
     Mark& added = marks_.emplace_back();
-    added.host_ns = device_.host_clock_ns();
+    added.host_ns = may_be_early ? device_.early_clock_ns() : device_.host_clock_ns();
     added.next = current_ = next;
     added.span = open_span_;
     added.event = with_event ? events_used_++ : -1;

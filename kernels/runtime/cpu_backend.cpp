@@ -5,6 +5,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "harness/cycle_clock.hpp"
 #include "kernels/runtime/kokkos.hpp"
 #include "kernels/runtime/kokkos_backend.hpp"
 #include "parallel/errors.hpp"
@@ -38,6 +39,16 @@ class CpuBackend final : public KokkosBackend {
   void copy(void* to, const void* from, std::size_t bytes) override {
     std::memcpy(to, from, bytes);
   }
+
+  std::int64_t host_clock_ns() override {
+    return clock_ ? clock_->ordered_ns() : Device::host_clock_ns();
+  }
+  std::int64_t early_clock_ns() override {
+    return clock_ ? clock_->early_ns() : Device::host_clock_ns();
+  }
+
+ private:
+  std::optional<CycleClock> clock_ = CycleClock::calibrated();
 };
 
 }  // namespace

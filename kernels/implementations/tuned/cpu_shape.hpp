@@ -78,8 +78,13 @@ double sum_range(std::int64_t first, std::int64_t end, const Term term) {
 
 template <class Value, class Store>
 void map_range(std::int64_t first, std::int64_t end, const Value value, const Store store) {
+  // A fixed count gets unrolled.
+  constexpr int kStep = 32;
+  for (; first + kStep <= end; first += kStep) {
 #pragma omp simd
-  for (std::int64_t i = first; i < end; ++i) store(i, value(i));
+    for (int lane = 0; lane < kStep; ++lane) store(first + lane, value(first + lane));
+  }
+  for (; first < end; ++first) store(first, value(first));
 }
 
 template <class Scalar, class Index>
