@@ -83,8 +83,12 @@ class RunObserver {
 
   void software() {
     const std::string type = value_of(context_.build, "type");
-    if (type == "Debug" ||
-        value_of(context_.build, "kokkos_options").find("DEBUG") != std::string::npos) {
+    // Release builds of Kokkos list DEBUG_DUALVIEW_MODIFY_CHECK too.
+    const std::string options = ";" + value_of(context_.build, "kokkos_options") + ";";
+    const auto has = [&](const char* option) {
+      return options.find(text(";", option, ";")) != std::string::npos;
+    };
+    if (type == "Debug" || has("DEBUG") || has("DEBUG_BOUNDS_CHECK")) {
       note("debug-build", kInvalidates, nullptr,
            "twoclock or its Kokkos is a debug build, which can be several times slower. "
            "Rebuild both with CMAKE_BUILD_TYPE=Release.");

@@ -118,6 +118,14 @@ TEST(Findings, EachComesWithItsCauseAndOnlyThen) {
   }
 }
 
+TEST(Findings, TellADebugKokkosFromARelease) {
+  Record run = healthy();
+  run.context.build["kokkos_options"] = "DEBUG_DUALVIEW_MODIFY_CHECK;COMPLEX_ALIGN";
+  EXPECT_THAT(ids_in(run), ElementsAre());
+  run.context.build["kokkos_options"] += ";DEBUG";
+  EXPECT_THAT(ids_in(run), ElementsAre("debug-build"));
+}
+
 TEST(Findings, ComeMostCostlyFirstAndOnceForEachKind) {
   Record run = launch_of({product(), product()});
   run.results[1].problem.name = "b.mtx";
