@@ -76,12 +76,14 @@ install_tools() {
   ((${#packages[@]} == 0)) || install_packages "${packages[@]}"
 }
 
-# CMake's notices, such as the fallback's, reach the terminal; its status lines go to the log.
+# CMake's notices, such as the fallback's, reach the terminal; its status lines go to the log, and so
+# does its list of missing packages, which are about to be installed.
 run_cmake() {
   local options
   read -ra options <<<"${TWOCLOCK_CMAKE_OPTIONS:-}"
   cmake -S "$root" -B "$build_dir" -DTWOCLOCK_BACKEND="$backend" -DTWOCLOCK_ARCH="$arch" \
-    -DTWOCLOCK_TESTS="$with_tests" "${options[@]}" >>"$log"
+    -DTWOCLOCK_TESTS="$with_tests" "${options[@]}" 2>&1 >>"$log" |
+    tee -a "$log" | sed -u '/^CMake Error at cmake.Dependencies/,$d' >&2
 }
 
 # CMake keeps what it once found, so another module or prefix needs a fresh start.
