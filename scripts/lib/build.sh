@@ -81,6 +81,7 @@ install_tools() {
 run_cmake() {
   local options
   read -ra options <<<"${TWOCLOCK_CMAKE_OPTIONS:-}"
+  # shellcheck disable=SC2094 # both only append
   cmake -S "$root" -B "$build_dir" -DTWOCLOCK_BACKEND="$backend" -DTWOCLOCK_ARCH="$arch" \
     -DTWOCLOCK_TESTS="$with_tests" "${options[@]}" 2>&1 >>"$log" |
     tee -a "$log" | sed -u '/^CMake Error at cmake.Dependencies/,$d' >&2
