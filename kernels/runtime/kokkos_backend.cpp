@@ -57,7 +57,6 @@ void* KokkosBackend::allocate(const std::string& label, std::size_t bytes, Memor
   bytes = words * sizeof(std::uint64_t);
   void* data = nullptr;
   try {
-    // NOLINTNEXTLINE(misc-redundant-expression): the two spaces are the same only on a CPU
     data = memory == Memory::device ? Kokkos::kokkos_malloc<DeviceSpace>(label, bytes)
                                     : Kokkos::kokkos_malloc<PinnedSpace>(label, bytes);
   } catch (const std::exception&) {

@@ -25,6 +25,7 @@ TEST(Findings, NoneWhereNothingIsWrong) { EXPECT_THAT(ids_in(healthy()), Element
 
 // Each change is made strongly, which must give its finding alone, and mildly, which must give
 // none.
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): one flat table
 TEST(Findings, EachComesWithItsCauseAndOnlyThen) {
   const auto times = [](auto time_of) {
     std::vector<double> times_s(3000);
