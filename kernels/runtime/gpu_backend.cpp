@@ -169,8 +169,8 @@ std::vector<std::string> visible_gpus() {
                           GPU(GetErrorString)(status),
                           "). Run it on a GPU node, or use --backend openmp"));
   }
-  std::vector<std::string> identities;
-  for (int device = 0; device < count; ++device) identities.push_back(identity(device));
+  std::vector<std::string> identities(count);
+  for (int device = 0; device < count; ++device) identities[device] = identity(device);
   return identities;
 }
 

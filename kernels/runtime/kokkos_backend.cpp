@@ -69,7 +69,7 @@ void* KokkosBackend::allocate(const std::string& label, std::size_t bytes, Memor
 }
 
 void KokkosBackend::release(void* data, Memory memory) {
-  if (memory == Memory::device) {  // NOLINT(bugprone-branch-clone): as in allocate
+  if (memory == Memory::device) {  // NOLINT(bugprone-branch-clone): the same only on a CPU
     Kokkos::kokkos_free<DeviceSpace>(data);
   } else {
     Kokkos::kokkos_free<PinnedSpace>(data);
