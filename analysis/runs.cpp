@@ -29,12 +29,27 @@ std::vector<std::string> files_in(const std::string& path) {
   return files;
 }
 
-Record read_record(const std::string& path) {
+// Events are over a third of a file's parsing time. Their lists hold no other list, and a key's
+// quotes cannot occur inside a string.
+std::string without_lists(const std::string& json, const std::string& key) {
+  const std::string opening = text('"', key, "\":[");
+  std::string kept;
+  std::size_t done = 0;
+  for (std::size_t found = json.find(opening); found != std::string::npos;
+       found = json.find(opening, done)) {
+    kept.append(json, done, found + opening.size() - done);
+    done = std::min(json.find(']', found), json.size());
+  }
+  return kept.append(json, done);
+}
+
+Record read_record(const std::string& path, bool with_events) {
   std::ifstream file(path, std::ios::binary);
   if (!file) throw InputError(std::strerror(errno));
   std::ostringstream content;
   content << file.rdbuf();
-  return record_from_json(content.str());
+  return record_from_json(
+      with_events ? content.str() : without_lists(without_lists(content.str(), "events"), "log"));
 }
 
 std::string identity(const Result& result) {
@@ -81,7 +96,7 @@ void label_runs(std::vector<Run>& runs, const std::vector<std::string>& origins)
 
 }  // namespace
 
-std::vector<Launch> load_launches(const std::vector<std::string>& paths) {
+std::vector<Launch> load_launches(const std::vector<std::string>& paths, bool with_events) {
   std::vector<Launch> launches;
   for (std::size_t argument = 0; argument < paths.size(); ++argument) {
     for (const auto& file : files_in(paths[argument])) launches.push_back({file, argument, {}});
@@ -91,7 +106,7 @@ std::vector<Launch> load_launches(const std::vector<std::string>& paths) {
   const auto work = [&] {
     for (std::size_t index = next++; index < launches.size(); index = next++) {
       try {
-        launches[index].record = read_record(launches[index].path);
+        launches[index].record = read_record(launches[index].path, with_events);
       } catch (const InputError& error) {
         errors[index] = text(launches[index].path, ": ", error.what());
         next = launches.size();

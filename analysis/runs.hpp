@@ -17,7 +17,7 @@ struct Launch {
 };
 
 // Reads files, and the .json files under folders. Throws InputError naming the file.
-std::vector<Launch> load_launches(const std::vector<std::string>& paths);
+std::vector<Launch> load_launches(const std::vector<std::string>& paths, bool with_events = true);
 
 struct Run {
   std::string label;

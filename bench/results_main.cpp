@@ -32,7 +32,7 @@ struct Request {
 };
 
 int compare(const Request& request) {
-  auto launches = load_launches(request.paths);
+  auto launches = load_launches(request.paths, false);
   for (Launch& launch : launches) add_whole_scatters(launch.record);
   const Comparison comparison =
       compare_runs(sort_into_runs(launches, request.paths), request.compare);

@@ -87,9 +87,8 @@ void after_reading(const In& json, Result& result) {
   if (result.status == kOk && !result.logged && !result.host_time_s && !result.device_time_s) {
     throw InputError("a case that is ok has no time");
   }
-  if (result.solve &&
-      (result.solve->residuals.empty() || result.events.empty() || !result.pipelined_time_s)) {
-    throw InputError("a solve lacks its residuals, events or time");
+  if (result.solve && (result.solve->residuals.empty() || !result.pipelined_time_s)) {
+    throw InputError("a solve lacks its residuals or its time");
   }
 }
 
