@@ -198,15 +198,14 @@ class Comparer {
                 {{"run", "run"}, {"what", "what"}, {"value", "there"}, {"base", "in the base"}}};
     const auto base = facts_with_settings(base_);
     for (auto run = runs_.begin() + 1; run != runs_.end(); ++run) {
-      for (const auto& [what, value] : facts_with_settings(*run)) {
+      const auto own = facts_with_settings(*run);
+      for (const auto& [what, value] : own) {
         const bool is_comparable = !means_ || (!value.empty() && !value_of(base, what).empty());
         if (is_comparable && value != value_of(base, what))
           table.rows.push_back({run->label, what, value, value_of(base, what)});
       }
-      for (const auto& [what, value] : means_ ? decltype(base){} : base) {
-        if (facts_of(run->context()).count(what) == 0 &&
-            run->context().environment.count(what) == 0)
-          table.rows.push_back({run->label, what, "", value});
+      for (const auto& [what, value] : base) {
+        if (!means_ && own.count(what) == 0) table.rows.push_back({run->label, what, "", value});
       }
     }
     return table;

@@ -2,17 +2,13 @@
 
 #include <algorithm>
 #include <iterator>
-#include <locale>
 #include <sstream>
 #include <vector>
 
+#include "parallel/lower_case.hpp"
+
 namespace twoclock {
 namespace {
-
-std::string lower_case(std::string name) {
-  for (char& letter : name) letter = std::tolower(letter, std::locale::classic());
-  return name;
-}
 
 std::vector<std::string> words_of(const std::string& line) {
   std::istringstream in(lower_case(line));

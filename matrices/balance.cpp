@@ -2,14 +2,10 @@
 
 #include <cmath>
 
+#include "matrices/redistribute.hpp"
+
 namespace twoclock {
 namespace {
-
-std::vector<std::int64_t> running_total(const std::vector<std::int64_t>& counts) {
-  std::vector<std::int64_t> starts(counts.size() + 1);
-  std::partial_sum(counts.begin(), counts.end(), starts.begin() + 1);
-  return starts;
-}
 
 // Moves an array that is spread over the ranks from one set of blocks to another.
 template <class T>
@@ -39,7 +35,7 @@ HostArray<T> shifted(HostArray<T> own, const Layout& from, const Layout& to,
 
 HostMatrix balance_nonzeros(HostMatrix matrix, const Communicator& ranks) {
   auto& csr = matrix.local;
-  const Layout entries(running_total(ranks.gather(csr.nonzeros())), ranks.rank());
+  const Layout entries(starts_of(ranks.gather(csr.nonzeros())), ranks.rank());
   if (entries.global_size() == 0) return matrix;
 
   // A row goes to the rank whose share holds its middle.
@@ -56,8 +52,8 @@ HostMatrix balance_nonzeros(HostMatrix matrix, const Communicator& ranks) {
     ++row_counts[rank];
     entry_counts[rank] += lengths[row];
   }
-  const Layout rows(running_total(ranks.each(MPI_SUM, row_counts)), ranks.rank());
-  const Layout new_entries(running_total(ranks.each(MPI_SUM, entry_counts)), ranks.rank());
+  const Layout rows(starts_of(ranks.each(MPI_SUM, row_counts)), ranks.rank());
+  const Layout new_entries(starts_of(ranks.each(MPI_SUM, entry_counts)), ranks.rank());
 
   const bool is_square = matrix.rows.global_size() == matrix.columns.global_size();
   HostMatrix balanced = empty_matrix(rows, is_square ? rows : matrix.columns);

@@ -9,16 +9,19 @@
 
 namespace twoclock {
 
+// Where each rank's block starts, and then the total.
+template <class Count>
+std::vector<Count> starts_of(const std::vector<Count>& counts) {
+  std::vector<Count> starts(counts.size() + 1);
+  std::partial_sum(counts.begin(), counts.end(), starts.begin() + 1);
+  return starts;
+}
+
 // Sends each item to the rank that `owner` names, and returns what arrives, in the order of the
 // senders and of their lists. Items are plain data, and a rank sends and gets fewer than 2^31.
 template <class Item, class Owner>
 HostArray<Item> redistribute(const HostArray<Item>& items, const Owner& owner,
                              const Communicator& ranks) {
-  const auto starts_of = [](const std::vector<int>& counts) {
-    std::vector<int> starts(counts.size() + 1);
-    std::partial_sum(counts.begin(), counts.end(), starts.begin() + 1);
-    return starts;
-  };
   std::vector<int> sent(ranks.size());
   for (const Item& item : items) ++sent[owner(item)];
   const auto send_starts = starts_of(sent);

@@ -2,12 +2,12 @@
 
 #include <cmath>
 #include <cstdint>
-#include <locale>
 #include <map>
 #include <optional>
 #include <string>
 
 #include "parallel/errors.hpp"
+#include "parallel/lower_case.hpp"
 
 namespace twoclock {
 
@@ -18,7 +18,7 @@ inline constexpr double kLargestCount = 9e15;
 inline std::optional<std::int64_t> parse_count(std::string given) {
   static const std::map<std::string, double> kUnits{
       {"", 1}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {"ki", 0x1p10}, {"mi", 0x1p20}, {"gi", 0x1p30}};
-  for (char& letter : given) letter = std::tolower(letter, std::locale::classic());
+  given = lower_case(std::move(given));
   char* rest = nullptr;
   const double number = std::strtod(given.c_str(), &rest);
   const auto unit = kUnits.find(rest);

@@ -125,10 +125,9 @@ class BodyReader {
 
   // Adds all ranks' counts to the total, and returns what lies before this rank's.
   std::int64_t advance(std::int64_t& total, std::int64_t own) const {
-    const auto counts = ranks_.gather(own);
-    const std::int64_t before =
-        std::accumulate(counts.begin(), counts.begin() + ranks_.rank(), total);
-    total = std::accumulate(counts.begin(), counts.end(), total);
+    const auto starts = starts_of(ranks_.gather(own));
+    const std::int64_t before = total + starts[ranks_.rank()];
+    total += starts.back();
     return before;
   }
 

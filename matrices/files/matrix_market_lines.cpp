@@ -9,6 +9,7 @@
 
 #include "parallel/counts.hpp"
 #include "parallel/errors.hpp"
+#include "parallel/lower_case.hpp"
 
 namespace twoclock {
 namespace {
@@ -140,8 +141,7 @@ class HeaderReader {
     std::string line = next_line();
     while (!line.empty() && line.find_first_not_of(" \t\r\n") == std::string::npos)
       line = next_line();
-    line.resize(std::min(line.size(), kLongestBanner));
-    for (char& letter : line) letter = std::tolower(letter, std::locale::classic());
+    line = lower_case(line.substr(0, kLongestBanner));
     std::smatch words;
     if (!std::regex_match(line, words, kBanner)) throw BadLine(what_else(line));
     if (words[2] == "complex") throw BadLine("complex values are not supported");

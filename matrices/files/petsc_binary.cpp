@@ -8,6 +8,7 @@
 #include <limits>
 #include <set>
 
+#include "matrices/redistribute.hpp"
 #include "matrices/sort_rows.hpp"
 #include "parallel/counts.hpp"
 #include "parallel/errors.hpp"
@@ -88,8 +89,7 @@ class PetscFile {
     const auto counts = ranks.gather(csr.offsets.back());
     if (std::accumulate(counts.begin(), counts.end(), 0.0) != static_cast<double>(at_.nonzeros))
       fail("the rows' lengths do not add up to the nonzeros in its header");
-    const std::int64_t first =
-        std::accumulate(counts.begin(), counts.begin() + ranks.rank(), std::int64_t{0});
+    const std::int64_t first = starts_of(counts)[ranks.rank()];
     ranks.agree([&] {
       read_entries(matrix, first, loading.progress);
       sort_rows(csr);
@@ -294,9 +294,7 @@ void write_petsc_binary(const HostMatrix& matrix, const std::string& path, int i
                                     matrix.nonzeros}) > std::numeric_limits<std::int32_t>::max()) {
     throw InputError("this matrix is too large for a file with 32-bit integers: use --index 64");
   }
-  const auto counts = ranks.gather(matrix.local.nonzeros());
-  const std::int64_t first_entry =
-      std::accumulate(counts.begin(), counts.begin() + ranks.rank(), std::int64_t{0});
+  const std::int64_t first_entry = starts_of(ranks.gather(matrix.local.nonzeros()))[ranks.rank()];
   ranks.agree([&] {
     std::fstream file(path, std::ios::binary | std::ios::in | std::ios::out);
     (index_bits == 32 ? write_rows<std::int32_t> : write_rows<std::int64_t>)(file, matrix,

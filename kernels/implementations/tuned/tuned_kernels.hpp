@@ -56,81 +56,81 @@ struct RowsOperands {
   }
 };
 
+template <class Shape, class Scalar>
+class TunedSpmv : public Spmv<Scalar> {
+ public:
+  std::optional<OwnLayout> own_layout() const final { return layout_; }
+
+ protected:
+  TunedSpmv(bool adds, std::optional<OwnLayout> layout) : adds_(adds), layout_(std::move(layout)) {}
+
+  Shape shape_;
+  bool adds_;
+
+ private:
+  std::optional<OwnLayout> layout_;
+};
+
 template <class Shape, class Scalar, class Index>
-class SlicesSpmv final : public Spmv<Scalar> {
+class SlicesSpmv final : public TunedSpmv<Shape, Scalar> {
  public:
   SlicesSpmv(Backend& backend, const DiagonalSlices<Scalar, Index>& slices, bool adds,
              OwnLayout layout)
-      : adds_(adds),
-        layout_(std::move(layout)),
+      : TunedSpmv<Shape, Scalar>(adds, std::move(layout)),
         offsets_(uploaded(backend, "slice offsets", slices.offsets)),
         shifts_(uploaded(backend, "slice shifts", slices.shifts)),
         values_(uploaded(backend, "slice values", slices.values)) {}
 
   void multiply(DeviceSpan<const Scalar> x, DeviceSpan<Scalar> y) override {
-    shape_.multiply(SlicesOperands<Scalar, Index>{
+    this->shape_.multiply(SlicesOperands<Scalar, Index>{
         y.size, x.size, values_.size(), offsets_.in().address, shifts_.in().address,
-        values_.in().address, x.address, y.address, adds_});
+        values_.in().address, x.address, y.address, this->adds_});
   }
-  std::optional<OwnLayout> own_layout() const override { return layout_; }
 
  private:
-  Shape shape_;
-  bool adds_;
-  OwnLayout layout_;
   DeviceArray<Index> offsets_;
   DeviceArray<Index> shifts_;
   DeviceArray<Scalar> values_;
 };
 
 template <class Shape, class Scalar>
-class DiagonalsSpmv final : public Spmv<Scalar> {
+class DiagonalsSpmv final : public TunedSpmv<Shape, Scalar> {
  public:
   DiagonalsSpmv(Backend& backend, const MirroredDiagonals<Scalar>& half, bool adds,
                 OwnLayout layout)
-      : adds_(adds),
-        layout_(std::move(layout)),
+      : TunedSpmv<Shape, Scalar>(adds, std::move(layout)),
         shifts_(uploaded(backend, "diagonal shifts", half.shifts)),
         starts_(uploaded(backend, "diagonal starts", half.starts)),
         values_(uploaded(backend, "diagonal values", half.values)) {}
 
   void multiply(DeviceSpan<const Scalar> x, DeviceSpan<Scalar> y) override {
-    shape_.multiply(DiagonalsOperands<Scalar>{y.size, shifts_.size(), shifts_.in().address,
-                                              starts_.in().address, values_.in().address, x.address,
-                                              y.address, adds_});
+    this->shape_.multiply(DiagonalsOperands<Scalar>{y.size, shifts_.size(), shifts_.in().address,
+                                                    starts_.in().address, values_.in().address,
+                                                    x.address, y.address, this->adds_});
   }
-  std::optional<OwnLayout> own_layout() const override { return layout_; }
 
  private:
-  Shape shape_;
-  bool adds_;
-  OwnLayout layout_;
   DeviceArray<std::int64_t> shifts_;
   DeviceArray<std::int64_t> starts_;
   DeviceArray<Scalar> values_;
 };
 
 template <class Shape, class Scalar, class Index>
-class RowsSpmv final : public Spmv<Scalar> {
+class RowsSpmv final : public TunedSpmv<Shape, Scalar> {
  public:
   RowsSpmv(Backend& backend, const Csr<Scalar, Index>& csr, const HostArray<Index>& add_to,
            bool adds, std::optional<OwnLayout> layout)
-      : adds_(adds),
-        layout_(std::move(layout)),
+      : TunedSpmv<Shape, Scalar>(adds, std::move(layout)),
         csr_(backend, csr),
         add_to_(uploaded(backend, "occupied rows", add_to)) {}
 
   void multiply(DeviceSpan<const Scalar> x, DeviceSpan<Scalar> y) override {
-    shape_.multiply(RowsOperands<Scalar, Index>{
+    this->shape_.multiply(RowsOperands<Scalar, Index>{
         csr_.row_count, csr_.values.size(), csr_.offsets.in().address, csr_.columns.in().address,
-        csr_.values.in().address, add_to_.in().address, x.address, y.address, adds_});
+        csr_.values.in().address, add_to_.in().address, x.address, y.address, this->adds_});
   }
-  std::optional<OwnLayout> own_layout() const override { return layout_; }
 
  private:
-  Shape shape_;
-  bool adds_;
-  std::optional<OwnLayout> layout_;
   DeviceCsr<Scalar, Index> csr_;
   DeviceArray<Index> add_to_;
 };

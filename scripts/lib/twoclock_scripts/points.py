@@ -128,7 +128,7 @@ class Plan:
         environment = machine.variables("environment")
         arguments = ["--json", str(result), *(["--halo", point.halo] if point.halo else [])]
         given = {word.partition("=")[0] for word in self.arguments}
-        if not given & {"--suite-devices"}:
+        if "--suite-devices" not in given:
             arguments += ["--suite-devices", str(self.suite_devices())]
         if "--machine" not in given and self.options.machine not in ("local", "slurm"):
             arguments += ["--machine", machine.path.stem]
