@@ -22,6 +22,7 @@ add_library(twoclock_bench STATIC
   ${CMAKE_CURRENT_BINARY_DIR}/build_info.cpp
   fit.cpp
   google_benchmark.cpp
+  idle_options.cpp
   measure_case.cpp
   options.cpp
   outputs.cpp

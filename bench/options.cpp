@@ -6,6 +6,7 @@
 #include <format>
 
 #include "bench/build_info.hpp"
+#include "bench/idle_options.hpp"
 #include "common/counts.hpp"
 #include "kernels/implementations/implementations.hpp"
 #include "kernels/operations/operations.hpp"
@@ -176,7 +177,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv, std::ost
   app.set_version_flag("--version", std::format("twoclock {} ({})", kVersion, backend_name()));
   add_case_options(app, options);
   app.add_option("--threads", options.threads,
-                 "Threads per rank on a CPU (default: the rank's share of its cores)")
+                 "Threads per rank, on a GPU for set-up only (default: its share of its cores)")
       ->check(between(1, 4096));
   app.add_flag("--assume-gpu-aware-mpi", options.assume_gpu_aware_mpi,
                "Trust an MPI that does not say whether it takes device pointers");
@@ -185,6 +186,8 @@ std::optional<Options> parse_options(int argc, const char* const* argv, std::ost
   app.add_option("--machine", options.machine,
                  "The machine's name in the result (default: the host's)");
   app.add_option("--json", options.json, "The result file (default: a new name in this folder)");
+  app.add_flag("--force", options.force, "Replace an output file that twoclock did not write");
+  app.add_flag("--in-sweep", options.in_sweep)->group("");
   app.add_flag("--list,--benchmark_list_tests", options.list, "Show what would run");
   app.add_flag("--check-clocks", options.check_clocks, "Time kernels of known length instead");
   app.add_option("--suite-devices", options.suite_devices,
@@ -216,6 +219,8 @@ std::optional<Options> parse_options(int argc, const char* const* argv, std::ost
     throw InputError(std::format("{} (see --help)", cause));
   }
 
+  for (const CLI::Option* option : app.parse_order()) options.given.insert(option->get_name());
+  refuse_clashing_options(options);
   for (auto* names : {&options.operations, &options.implementations, &options.matrices})
     drop_repeats(*names);
   // Without copies, MPI gets the buffers themselves. Either name is taken for that.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <ostream>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -44,9 +45,14 @@ struct Options {
   double max_time_s = 0.3;
   std::string machine;
   std::string json;
+  bool force = false;
   bool list = false;
   bool check_clocks = false;
   LibraryOptions library;
+  // scripts/sweep gives every point the suite's size, whether or not it runs the suite.
+  bool in_sweep = false;
+  // The names of the options on the command line.
+  std::set<std::string> given;
 };
 
 // Returns nothing after printing the help or the version. Throws InputError.

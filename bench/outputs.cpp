@@ -42,13 +42,14 @@ Outputs::Outputs(const Options& options, const Context& context, Communicator ra
       library_format_(options.library.out_format) {
   ranks_.agree([&] {
     if (ranks_.rank() != 0) return;
-    json_.emplace(json_path_);
-    if (!options.library.out.empty()) library_report_.emplace(options.library.out);
     refuse_same_file(json_path_, options.library.out);
     for (const auto& matrix : options.matrices) {
       refuse_same_file(json_path_, matrix);
       refuse_same_file(matrix, options.library.out);
     }
+    json_.emplace(json_path_, Output::result, options.force);
+    if (!options.library.out.empty())
+      library_report_.emplace(options.library.out, Output::benchmark_report, options.force);
   });
 }
 
@@ -57,8 +58,9 @@ void Outputs::update(Record& record, const GoogleBenchmark& library) {
     if (!json_) return;
     derive_gains(record.results);
     derive_findings(record);
-    json_->replace(writer_.json(record));
-    if (library_report_) library_report_->replace(library.report(library_format_));
+    const auto write = record.complete ? &OutputFile::replace : &OutputFile::keep_unfinished;
+    std::invoke(write, *json_, writer_.json(record));
+    if (library_report_) std::invoke(write, *library_report_, library.report(library_format_));
   });
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "bench/google_benchmark.hpp"
-#include "harness/atomic_file.hpp"
+#include "harness/output_file.hpp"
 #include "harness/record_json.hpp"
 
 namespace twoclock {
@@ -25,8 +25,8 @@ class Outputs {
   std::string json_path_;
   std::string library_format_;
   RecordWriter writer_;
-  std::optional<AtomicFile> json_;
-  std::optional<AtomicFile> library_report_;
+  std::optional<OutputFile> json_;
+  std::optional<OutputFile> library_report_;
 };
 
 }  // namespace twoclock

@@ -6,6 +6,7 @@
 
 #include "analysis/cases/rates.hpp"
 #include "bench/fit.hpp"
+#include "bench/idle_options.hpp"
 #include "common/counts.hpp"
 #include "parallel/errors.hpp"
 
@@ -123,6 +124,7 @@ class Planner {
     for (const ProblemSource& source : given_) add_problem(source, false);
     for (const ProblemSource& source : default_problems(options_, machine_))
       add_problem(source, true);
+    refuse_idle_options(options_, cases_);
     settle_obstacles();
     return std::move(cases_);
   }
@@ -178,10 +180,9 @@ class Planner {
         result.impl = implementation.name;
         Case& planned = cases_.emplace_back(&operation, &implementation, source, result);
         choose_transport(planned);
-        // A size that the user gave is refused if it does not fit, except for a solver that only
-        // came along.
-        is_asked_for_.push_back(
-            !is_default && (contains(options_.operations, operation.name) || !operation.is_solver));
+        planned.is_from_suite = is_default;
+        if (implementation.make == make_petsc && !options_.petsc_options.empty())
+          planned.result.petsc_options = options_.petsc_options;
       }
     }
   }
@@ -208,11 +209,15 @@ class Planner {
       if (planned.source->matrix.is_file && file_bytes.emplace(planned.source.get(), bytes).second)
         all_file_bytes += bytes;
     }
-    for (std::size_t index = 0; index < cases_.size(); ++index) {
-      Case& planned = cases_[index];
+    for (Case& planned : cases_) {
       auto obstacle = misfit(planned, options_.parameters, machine_,
                              all_file_bytes - file_bytes[planned.source.get()]);
-      if (obstacle && is_asked_for_[index]) throw InputError(*obstacle);
+      // A size that the user gave is refused if it does not fit, except for a solver that only came
+      // along.
+      const bool is_asked_for =
+          !planned.is_from_suite &&
+          (!planned.operation->is_solver || contains(options_.operations, planned.operation->name));
+      if (obstacle && is_asked_for) throw InputError(*obstacle);
       if (!obstacle)
         obstacle =
             obstacle_in(*planned.implementation, *planned.operation, planned.settings(machine_));
@@ -227,7 +232,6 @@ class Planner {
   const Machine& machine_;
   Sources given_;
   std::vector<Case> cases_;
-  std::vector<bool> is_asked_for_;
 };
 
 }  // namespace

@@ -23,6 +23,7 @@ struct Case {
   Transport transport = Transport::staged;
   // Nobody asked for this transport, so MPI may stand in for shared memory.
   bool may_change_transport = false;
+  bool is_from_suite = false;
 
   AlgebraSettings settings(const Machine& machine) const {
     return {*machine.backend, machine.ranks.all, result.precision, result.index_bits, transport};

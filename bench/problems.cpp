@@ -4,7 +4,7 @@
 
 #include "analysis/output/text_table.hpp"
 #include "bench/fit.hpp"
-#include "harness/atomic_file.hpp"
+#include "harness/output_file.hpp"
 #include "matrices/files/petsc_binary.hpp"
 #include "parallel/errors.hpp"
 
@@ -48,7 +48,7 @@ void save_matrix(const Options& options, const Machine& machine, std::ostream& p
   }
   const Communicator& ranks = machine.ranks.all;
   MatrixSource source;
-  std::optional<AtomicFile> file;
+  std::optional<OutputFile> file;
   ranks.agree([&] {
     source = open_matrix(options.matrices.front());
     std::error_code ignored;
@@ -56,7 +56,7 @@ void save_matrix(const Options& options, const Machine& machine, std::ostream& p
       throw InputError("--save-matrix names the matrix's own file");
     if (1.5 * loaded_bytes(matrix_problem(source), ranks.size()) > machine.host_bytes_per_rank)
       throw InputError(source.name + " does not fit in memory");
-    if (ranks.rank() == 0) file.emplace(options.save_matrix);
+    if (ranks.rank() == 0) file.emplace(options.save_matrix, Output::matrix, options.force);
   });
   const double start_s = MPI_Wtime();
   const HostMatrix matrix =

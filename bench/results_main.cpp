@@ -11,7 +11,7 @@
 #include "analysis/output/text_table.hpp"
 #include "analysis/petsc/log_import.hpp"
 #include "analysis/report/show.hpp"
-#include "harness/atomic_file.hpp"
+#include "harness/output_file.hpp"
 #include "harness/record_json.hpp"
 #include "parallel/errors.hpp"
 
@@ -20,6 +20,7 @@ namespace {
 
 constexpr int kCrossedThreshold = 1;
 constexpr int kBadInput = 2;
+constexpr int kInconclusive = 3;
 
 struct Request {
   std::vector<std::string> paths;
@@ -28,6 +29,7 @@ struct Request {
   bool verbose = false;
   CompareOptions compare;
   std::string json;
+  bool force = false;
   std::optional<int> which_log;
   LogFacts facts;
 };
@@ -39,7 +41,8 @@ int compare(const Request& request) {
   comparison.document.notes.append_range(caveats_of(launches));
   write_document(std::cout, comparison.document, request.format,
                  request.verbose ? Length::whole : Length::brief);
-  return comparison.crossed_threshold ? kCrossedThreshold : 0;
+  if (comparison.outcome == Outcome::passed) return 0;
+  return comparison.outcome == Outcome::failed ? kCrossedThreshold : kInconclusive;
 }
 
 void import(const Request& request) {
@@ -62,7 +65,8 @@ void import(const Request& request) {
   if (log.events.empty())
     throw InputError(std::format("{}: no row can be read: {}", path, log.unread_rows.front()));
   const Record record = import_log(log, request.facts);
-  if (!request.json.empty()) AtomicFile(request.json).replace(record_to_json(record));
+  if (!request.json.empty())
+    OutputFile(request.json, Output::result, request.force).replace(record_to_json(record));
   show_launches(std::cout, {{path, 0, record}}, request.format, false);
 }
 
@@ -72,6 +76,8 @@ void add_import_options(CLI::App& command, Request& request) {
     command.add_option(name, value, help)->check(CLI::PositiveNumber.description(""));
   };
   command.add_option("--json", request.json, "The result file to write");
+  command.add_flag("--force", request.force, "Replace it even if twoclock did not write it")
+      ->needs("--json");
   add_amount("--log", request.which_log, "Which log to take, from 1, where the file holds several");
   command.add_option("--machine", facts.machine,
                      "Its name; a known one, such as summit, also gives the GPU");
@@ -115,7 +121,7 @@ int run(int argc, char** argv) {
                       "Set unmatched cases side by side in GB/s per GPU");
   comparing
       ->add_option("--fail-slower", request.compare.fail_slower,
-                   "Exit with 1 if a case is slower by more than this, such as 5%")
+                   "Exit with 1 if slower by more than this, such as 5%; with 3 if inconclusive")
       ->transform(CLI::NonNegativeNumber.description(""))
       ->transform([](std::string given) {
         if (given.empty() || given.back() != '%')
@@ -135,6 +141,8 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : kBadInput;
   }
   if (request.compare.fail_slower) *request.compare.fail_slower /= 100;
+  if (request.log_view && request.format != "text")
+    throw InputError("--log-view has no effect with --format " + request.format);
 
   if (*comparing) return compare(request);
   if (*importing) import(request);

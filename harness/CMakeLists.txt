@@ -1,4 +1,4 @@
-add_library(twoclock_record STATIC atomic_file.cpp migration.cpp record_json.cpp statistics.cpp)
+add_library(twoclock_record STATIC migration.cpp output_file.cpp record.cpp record_json.cpp statistics.cpp)
 target_link_libraries(twoclock_record PUBLIC twoclock_common PRIVATE nlohmann_json::nlohmann_json)
 
 if(TWOCLOCK_RESULTS_ONLY)

@@ -4,6 +4,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -16,6 +17,8 @@ struct ProblemKey {
   std::int64_t rows = 0;
   std::optional<std::int64_t> columns = std::nullopt;
   std::optional<std::int64_t> nonzeros = std::nullopt;
+  // A hash of a file's entries, whatever its name and format.
+  std::optional<std::string> content = std::nullopt;
 
   auto operator<=>(const ProblemKey&) const = default;
 };
@@ -25,6 +28,9 @@ struct SolverKey {
   std::optional<int> fixed_iterations;
   std::optional<double> rtol;
   std::size_t levels = 0;
+  // The levels that were moved to fewer ranks, from the coarsest, and where those ranks lie.
+  std::map<int, int> coarse_ranks;
+  std::optional<std::string> coarse_placement;
 
   auto operator<=>(const SolverKey&) const = default;
 };
@@ -42,6 +48,7 @@ struct CaseKey {
   SolverKey solver;
   // Of VecMDot and VecMAXPY.
   std::optional<int> vectors;
+  std::optional<std::string> petsc_options;
   // Of a row in a PETSc log.
   std::optional<std::string> stage;
 

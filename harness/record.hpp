@@ -274,11 +274,7 @@ struct Result : CaseKey, Measurement, Rates, Conclusions {
   const CaseKey& key() const { return *this; }
 
   // A solve's settings are stored with its measurement.
-  void complete_key() {
-    solver.rtol = solve ? solve->rtol : std::nullopt;
-    solver.fixed_iterations = solver.rtol ? std::nullopt : iterations;
-    solver.levels = solve ? solve->levels.size() : 0;
-  }
+  void complete_key();
 };
 
 // Bandwidths and cache sizes are totals over all the hardware that the run uses.

@@ -95,6 +95,11 @@ void after_reading(const In& json, Measurement& result) {
   }
 }
 
+bool has_a_results_fields(const In& json) {
+  return json.contains("schema") && json.contains("context") && json.contains("results") &&
+         json["schema"].is_number_unsigned() && json["schema"] > 0;
+}
+
 // File names and environment variables need not be UTF-8.
 std::string line(const Out& json) {
   return json.dump(-1, ' ', false, In::error_handler_t::replace);
@@ -148,7 +153,7 @@ TWOCLOCK_JSON_FIELDS(Traffic, messages, message_bytes, mean_message_bytes, devic
                      device_to_host_bytes, host_to_device_copies, host_to_device_bytes)
 TWOCLOCK_JSON_FIELDS(RowLengths, min, median, p95, max, mean)
 TWOCLOCK_JSON_FIELDS(Distribution, imbalance, rows, nonzeros, neighbours, ghosts, row_lengths)
-TWOCLOCK_JSON_FIELDS(ProblemKey, name, rows, columns, nonzeros)
+TWOCLOCK_JSON_FIELDS(ProblemKey, name, rows, columns, nonzeros, content)
 TWOCLOCK_JSON_FIELDS(ProblemFacts, load_time_s, part, distribution)
 TWOCLOCK_JSON_FIELDS(Finding, id, text, at_stake_s)
 TWOCLOCK_JSON_FIELDS(EventStats, name, level, parent, count, host_time_s, device_time_s,
@@ -163,7 +168,7 @@ TWOCLOCK_JSON_FIELDS(SolveInfo, rtol, time_per_iteration_s, instrumented_time_s,
 TWOCLOCK_JSON_FIELDS(Gain, over, measured, predicted)
 TWOCLOCK_JSON_FIELDS(Payback, over, speedup, calls)
 TWOCLOCK_JSON_FIELDS(CaseKey, op, impl, precision, index_bits, halo, cache, partition, problem,
-                     vectors, stage)
+                     vectors, petsc_options, stage)
 TWOCLOCK_JSON_FIELDS(Measurement, status, reason, iterations, count, logged, kernels, layout,
                      layout_time_s, through_shared_memory, flops, bytes, moved_bytes, access,
                      host_time_s, device_time_s, ungated_time_s, pipelined_time_s, shared_gpu,
@@ -226,13 +231,14 @@ std::string RecordWriter::json(const Record& record) {
   return out;
 }
 
+bool is_result_file(std::istream& in) {
+  return has_a_results_fields(In::parse(in, nullptr, /*allow_exceptions=*/false));
+}
+
 Record record_from_json(const std::string& content) {
   try {
     const In json = In::parse(content);
-    if (!json.contains("schema") || !json.contains("context") || !json.contains("results") ||
-        !json["schema"].is_number_unsigned() || json["schema"] == 0) {
-      throw InputError("not a twoclock result");
-    }
+    if (!has_a_results_fields(json)) throw InputError("not a twoclock result");
     if (json["schema"] > kSchemaVersion) {
       throw InputError(
           std::format("its schema is {} and this twoclock reads up to {}: use a newer one",

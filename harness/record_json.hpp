@@ -1,5 +1,6 @@
 #pragma once
 
+#include <istream>
 #include <string>
 #include <vector>
 
@@ -24,5 +25,7 @@ class RecordWriter {
 inline std::string record_to_json(const Record& record) { return RecordWriter().json(record); }
 // Throws InputError.
 Record record_from_json(const std::string& content);
+// Of any release. Stops at the first byte that is not JSON.
+bool is_result_file(std::istream& in);
 
 }  // namespace twoclock

@@ -1,6 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(twoclock_matrices STATIC ${sources})
-target_link_libraries(twoclock_matrices PUBLIC twoclock_parallel PRIVATE LibArchive::LibArchive twoclock_threads)
+target_link_libraries(twoclock_matrices PUBLIC twoclock_parallel PRIVATE LibArchive::LibArchive ZLIB::ZLIB twoclock_threads)
 
 # For host code with OpenMP loops. A rank that drives a GPU has one thread.
 add_library(twoclock_threads INTERFACE)

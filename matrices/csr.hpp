@@ -73,6 +73,14 @@ struct HostMatrix {
   Csr<double, std::int64_t> local;
   // Over all ranks.
   std::int64_t nonzeros = 0;
+
+  // The row is one of this rank's, by its global number. Zero where nothing is stored.
+  double at(std::int64_t row, std::int64_t column) const {
+    const std::int64_t* offsets = &local.offsets[row - rows.first()];
+    const auto end = local.columns.begin() + offsets[1];
+    const auto place = std::lower_bound(local.columns.begin() + offsets[0], end, column);
+    return place != end && *place == column ? local.values[place - local.columns.begin()] : 0;
+  }
 };
 
 // Ready for its rows to be appended.

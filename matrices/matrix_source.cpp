@@ -33,6 +33,11 @@ MatrixSource open_matrix(const std::string& argument, std::int64_t copies) {
   const auto bytes = std::shared_ptr<Bytes>(open_bytes(argument));
   MatrixSource source =
       is_petsc_binary(*bytes) ? open_petsc_binary(bytes) : open_matrix_market(bytes);
+  source.read = [bytes, read = source.read](const Loading& loading) {
+    HostMatrix matrix = read(loading);
+    loading.ranks.agree([&] { bytes->check_to_end(); });
+    return matrix;
+  };
   source.name = std::filesystem::path(argument).filename();
   source.is_file = true;
   return source;

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <string>
+
 #include "matrices/csr.hpp"
 #include "parallel/communicator.hpp"
 
 namespace twoclock {
 
-// Whether the matrix equals its transpose up to the rounding of its assembly. Collective.
-bool is_nearly_symmetric(const HostMatrix& matrix, const Communicator& ranks);
+// Words for one way in which the matrix differs from its transpose by more than the rounding of its
+// assembly. Empty if there is none. Collective.
+std::string asymmetry_of(const HostMatrix& matrix, const Communicator& ranks);
 
 }  // namespace twoclock

@@ -40,6 +40,17 @@ inline std::string short_name(const CaseKey& key) {
   return std::format("{} {} {}{}", key.op, problem_name(key), key.impl, unusual_settings(key));
 }
 
+// With all else that sets a case apart.
+inline std::string full_name(const CaseKey& key) {
+  const SolverKey& solver = key.solver;
+  std::string name = short_name(key) + (key.halo == Transport::staged ? " staged" : "");
+  if (key.vectors) name += std::format(" k={}", *key.vectors);
+  if (solver.levels > 0) name += std::format(" levels={}", solver.levels);
+  if (solver.coarse_placement) name += " " + *solver.coarse_placement;
+  if (solver.rtol) name += std::format(" rtol={}", *solver.rtol);
+  return key.petsc_options ? name + " " + *key.petsc_options : name;
+}
+
 inline Results measured_cases(const Record& record) {
   Results cases;
   for (const Result& result : record.results) {

@@ -10,6 +10,7 @@
 #include <sstream>
 #include <thread>
 
+#include "analysis/output/text_table.hpp"
 #include "harness/migration.hpp"
 #include "harness/record_json.hpp"
 #include "parallel/errors.hpp"
@@ -18,20 +19,42 @@ namespace twoclock {
 namespace {
 namespace fs = std::filesystem;
 
-std::vector<std::string> files_in(const std::string& path) {
-  std::error_code error;
-  if (!fs::is_directory(path, error)) return {path};
+std::vector<std::string> files_under(const std::string& folder, const char* extension) {
   std::vector<std::string> files;
-  for (fs::recursive_directory_iterator entry(path, error), end; !error && entry != end;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
     const std::string name = entry->path().filename();
-    if (entry->path().extension() == ".json" && name != "schema.json" && name.front() != '.')
+    if (entry->path().extension() == extension && name != "schema.json" && name.front() != '.')
       files.push_back(entry->path());
   }
-  if (error) throw InputError(std::format("{}: {}", path, error.message()));
-  if (files.empty()) throw InputError(std::format("{}: this folder has no result files", path));
+  if (error) throw InputError(std::format("{}: {}", folder, error.message()));
   std::ranges::sort(files);
   return files;
+}
+
+bool is_folder(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+std::vector<std::string> files_in(const std::string& path) {
+  if (!is_folder(path)) return {path};
+  auto files = files_under(path, ".json");
+  if (files.empty()) throw InputError(std::format("{}: this folder has no result files", path));
+  return files;
+}
+
+// A machine that was given no name is called after whichever node ran it.
+std::string kind_of(const Context& context) {
+  const bool is_named =
+      context.cpu_model.empty() || std::ranges::any_of(context.command, [](const auto& word) {
+        return word.starts_with("--machine");
+      });
+  const bool is_host_name =
+      !context.placement.empty() && context.placement.front().host == context.machine;
+  return is_named && !is_host_name ? context.machine
+                                   : context.cpu_model + ", " + context.gpu_model.value_or("");
 }
 
 Record read_record(const std::string& path) {
@@ -45,8 +68,15 @@ Record read_record(const std::string& path) {
 // Each run is named by what sets it apart from the others.
 void label_runs(std::vector<Run>& runs) {
   std::vector<std::map<std::string, std::string>> facts(runs.size());
-  std::ranges::transform(runs, facts.begin(),
-                         [](const Run& run) { return facts_of(run.context()); });
+  std::ranges::transform(runs, facts.begin(), [&](const Run& run) {
+    auto own = facts_of(run.context());
+    own["machine"] =
+        std::ranges::find_if(
+            runs, [&](const Run& first) { return is_same_machine(first.context(), run.context()); })
+            ->context()
+            .machine;
+    return own;
+  });
   const std::vector<std::pair<std::string, std::string>> telling{{"machine", ""},
                                                                  {"back end", ""},
                                                                  {"nodes", "n"},
@@ -117,6 +147,22 @@ std::vector<std::string> caveats_of(const std::vector<Launch>& launches) {
   return caveats;
 }
 
+std::string placement_of(const Context& context) {
+  return std::format("{}{}{}", context.nodes > 1 ? counted(context.nodes, "node") + ", " : "",
+                     context.gpus > 0 ? std::format("{} per GPU", context.ranks_per_gpu.value_or(1))
+                                      : "CPU, " + counted(context.ranks, "rank"),
+                     context.mps.value_or(false) ? ", MPS" : "");
+}
+
+std::string without_format(std::filesystem::path name) {
+  static const std::set<std::string> kFormats{".mtx", ".petsc", ".dat", ".bin", ".tar", ".tgz",
+                                              ".zip", ".gz",    ".bz2", ".xz",  ".zst"};
+  while (kFormats.contains(name.extension())) name.replace_extension();
+  return name;
+}
+
+bool is_same_machine(const Context& a, const Context& b) { return kind_of(a) == kind_of(b); }
+
 std::map<std::string, std::string> facts_of(const Context& context) {
   const auto count = [](int value) { return value > 0 ? std::to_string(value) : ""; };
   std::map<std::string, std::string> facts{{"machine", context.machine},
@@ -142,11 +188,18 @@ std::vector<Run> sort_into_runs(const std::vector<Launch>& launches,
   std::vector<Run> runs;
   std::map<std::pair<std::size_t, std::map<std::string, std::string>>, std::size_t> place;
   for (const Launch& launch : launches) {
-    const auto [known, is_new] =
-        place.emplace(std::pair(launch.argument, facts_of(launch.record.context)), runs.size());
+    auto facts = facts_of(launch.record.context);
+    facts["machine"] = kind_of(launch.record.context);
+    // The nodes of a cluster are not all patched on one day.
+    facts.erase("version of linux");
+    const auto [known, is_new] = place.emplace(std::pair(launch.argument, facts), runs.size());
     if (is_new) {
-      runs.emplace_back().origin = arguments[launch.argument];
-      runs.back().argument = launch.argument;
+      const bool is_first = runs.empty() || runs.back().argument != launch.argument;
+      Run& run = runs.emplace_back();
+      run.origin = arguments[launch.argument];
+      run.argument = launch.argument;
+      if (is_first && is_folder(run.origin))
+        run.failed_launches = files_under(run.origin, ".failed");
     }
     runs[known->second].launches.push_back(&launch.record);
   }

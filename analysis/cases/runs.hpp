@@ -2,6 +2,7 @@
 
 // Result files, sorted into runs: launches of one build on one set of hardware.
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,8 @@ struct Run {
   std::vector<const Record*> launches;
   // Each case that has a time, with its result in every launch.
   std::vector<Results> cases;
+  // A sweep's notes on launches that left no result. The first run of a folder has them all.
+  std::vector<std::string> failed_launches;
 
   const Context& context() const { return launches.front()->context; }
 };
@@ -43,6 +46,15 @@ inline int devices_for(const Result& result, const Context& context) {
   const bool on_host = result.logged && result.flops && result.logged->gpu_flop_percent == 0;
   return on_host ? std::max(context.nodes, 1) : devices_of(context);
 }
+
+// One matrix may come as a.mtx, a.tar.gz or a.petsc.
+std::string without_format(std::filesystem::path name);
+
+// Such as "2 nodes, 4 per GPU, MPS".
+std::string placement_of(const Context& context);
+
+// Nodes of one kind are one machine, unless their runs were given different names.
+bool is_same_machine(const Context& a, const Context& b);
 
 // What describes a run, by name, leaving out what changes with every launch.
 std::map<std::string, std::string> facts_of(const Context& context);

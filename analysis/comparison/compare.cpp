@@ -4,7 +4,7 @@
 #include <format>
 #include <set>
 
-#include "analysis/comparison/matching.hpp"
+#include "analysis/comparison/gate.hpp"
 #include "analysis/comparison/standings.hpp"
 #include "analysis/comparison/verdict.hpp"
 #include "analysis/output/text_table.hpp"
@@ -14,18 +14,7 @@
 namespace twoclock {
 namespace {
 
-// Two single launches of one build seldom differ by more.
-constexpr double kAssumedLaunchSpread = 0.35;
-
-std::string label_of(const Results& launches) {
-  const Result& result = *launches.front();
-  return short_name(result) + (result.halo == Transport::staged ? " staged" : "");
-}
-
-std::optional<double> time_of(const Results& launches, Statistic statistic) {
-  const auto times_s = launch_times_s(launches, statistic);
-  return times_s.empty() ? std::nullopt : std::optional(median_of(times_s));
-}
+std::string label_of(const Results& launches) { return full_name(*launches.front()); }
 
 std::optional<double> ratio(std::optional<double> part, std::optional<double> whole) {
   return part && whole ? std::optional(*part / *whole) : std::nullopt;
@@ -55,25 +44,35 @@ class Comparer {
   }
 
   Comparison compare() {
-    std::map<const Results*, std::vector<std::pair<const Run*, Match>>> matches_of;
-    for (auto run = runs_.begin() + 1; run != runs_.end(); ++run) {
+    const auto pairings = pair_runs(runs_, options_.unlike);
+    has_reruns_ = std::ranges::any_of(pairings, &Pairing::is_rerun);
+    std::map<const Results*, Matches> matches_of;
+    for (const Pairing& pairing : pairings) {
       std::set<const Results*> matched;
-      for (const Match& match : match_cases(base_, *run, options_.unlike)) {
-        matches_of[match.base].emplace_back(&*run, match);
+      for (const Match& match : pairing.matches) {
+        matches_of[match.base].emplace_back(&pairing, match);
         matched.insert({match.base, match.other});
       }
-      add_unmatched(*run, base_, matched);
-      add_unmatched(base_, *run, matched);
-      note_failures(*run);
+      if (!is_listed(pairing)) continue;
+      case_count_ += pairing.matches.size();
+      add_unmatched(*pairing.other, *pairing.base, matched);
+      add_unmatched(*pairing.base, *pairing.other, matched);
+      if (!options_.fail_slower) note_failures(*pairing.other);
     }
-    for (const Results& base : base_.cases) add_matches(base, matches_of[&base]);
+    for (const Run& run : runs_) {
+      for (const Results& base : run.cases) add_matches(base, matches_of[&base]);
+    }
+    GateReport gate = options_.fail_slower
+                          ? check_gate(runs_, pairings, *options_.fail_slower, statistic_)
+                          : GateReport();
+    gate.sentences.append_range(standings_.sentences());
     add_closing_notes();
     // Between machines the question is which is faster. On one, it is which case has changed.
     const bool is_one_machine = std::ranges::all_of(runs_, [&](const Run& run) {
-      return run.context().machine == base_.context().machine && run.context().source == kMeasured;
+      return is_same_machine(run.context(), base_.context()) && run.context().source == kMeasured;
     });
     Table fastest = standings_.table();
-    Table differing = differences();
+    Table differing = differences(pairings);
     unlike_.is_detail = !options_.unlike;
     fastest.is_detail = is_one_machine;
     cases_.is_detail = differing.is_detail = unmatched_.is_detail = !is_one_machine;
@@ -81,31 +80,42 @@ class Comparer {
       notes_.push_back(
           std::format("--verbose shows every case, what differs between the runs, and {}.",
                       counted(std::ssize(unmatched_.rows), "unmatched case")));
-    return {{.summary = standings_.sentences(),
-             .tables = {fastest, cases_, unlike_, strong_, weak_, differing, unmatched_},
-             .main_table = cases_.key,
-             .notes = notes_,
-             .findings = {}},
-            crossed_};
+    return {
+        {.summary = gate.sentences,
+         .tables = {fastest, cases_, unlike_, strong_, weak_, differing, unmatched_, gate.table},
+         .main_table = cases_.key,
+         .notes = notes_,
+         .findings = {}},
+        gate.outcome};
   }
 
  private:
-  void add_matches(const Results& base, const std::vector<std::pair<const Run*, Match>>& matches) {
+  using Matches = std::vector<std::pair<const Pairing*, Match>>;
+
+  // Where points of a sweep were run again, setting them against the first would only mislead.
+  bool is_listed(const Pairing& pairing) const {
+    return pairing.is_rerun || !has_reruns_ || pairing.other->argument != base_.argument;
+  }
+
+  void add_matches(const Results& base, const Matches& matches) {
     std::set<Table*> begun;
     const auto begins = [&](Table& table) { return begun.insert(&table).second; };
-    for (const auto& [run, match] : matches) {
-      standings_.add(*run, match);
+    for (const auto& [pairing, match] : matches) {
+      const Run* run = pairing->other;
+      standings_.add(*pairing, match);
       if (match.likeness == Likeness::unlike) {
         unlike_.rows.push_back(
             {{"base_case", "base case", label_of(base)},
              {"case", "set beside", run->label + ": " + label_of(*match.other)},
-             {"base_gbs_per_gpu", "base GB/s", number(gbs_per_device(base, base_))},
+             {"base_gbs_per_gpu", "base GB/s", number(gbs_per_device(base, *pairing->base))},
              {"gbs_per_gpu", "its GB/s", number(gbs_per_device(*match.other, *run))}});
         continue;
       }
-      if (begins(cases_)) add_case(base_, base, base, "base");
-      add_case(*run, base, *match.other, verdict(base, *match.other, *run));
-      if (!scales(*run)) continue;
+      if (is_listed(*pairing)) {
+        if (begins(cases_)) add_case(*pairing->base, base, base, "base");
+        add_case(*run, base, *match.other, verdict(base, *match.other));
+      }
+      if (pairing->base != &base_ || !scales(*run)) continue;
       Table& scaling = match.likeness == Likeness::same_problem &&
                                !base.front()->problem.name.starts_with("message")
                            ? strong_
@@ -115,21 +125,12 @@ class Comparer {
     }
   }
 
-  std::string verdict(const Results& base, const Results& other, const Run& run) {
-    const auto slowdown = ratio(time_of(other, statistic_), time_of(base, statistic_));
-    if (!slowdown) return "no host time";
+  std::string verdict(const Results& base, const Results& other) {
+    if (!median_time_s(base) || !median_time_s(other)) return "no host time";
     const Difference difference =
-        judge(launch_times_s(base, statistic_), launch_times_s(other, statistic_), typical_spread_);
+        judge(launch_times_s(base, statistic_), launch_times_s(other, statistic_), typical_spread_,
+              case_count_);
     has_single_launch_ = has_single_launch_ || difference == Difference::spread_unknown;
-    if (!options_.fail_slower) return words_for(difference);
-    const double allowed =
-        (1 + *options_.fail_slower) *
-        (difference == Difference::spread_unknown ? 1 + kAssumedLaunchSpread : 1);
-    if (*slowdown > allowed && difference != Difference::unclear) {
-      crossed_ = true;
-      notes_.push_back(std::format("Too slow: {} takes {} longer in {}.", label_of(other),
-                                   percent_of(*slowdown - 1), run.label));
-    }
     return words_for(difference);
   }
 
@@ -140,7 +141,7 @@ class Comparer {
                                 : options_.per == "node" ? std::max(context.nodes, 1)
                                                          : 1);
     const Result& result = *launches.front();
-    const auto time_s = time_of(launches, statistic_);
+    const auto time_s = median_time_s(launches, statistic_);
     const auto rate = [&](auto which) {
       return median_over(launches, std::bind_front(which, statistic_));
     };
@@ -155,13 +156,13 @@ class Comparer {
           number(rate(&Statistic::effective_gflops), share)},
          {"achieved_gflops", "achieved\nGflop/s", number(rate(&Statistic::achieved_gflops), share)},
          {"bandwidth_percent", "% of\nlimit", percent(rate(&Statistic::share_of_limit))},
-         {"time_ratio", "time\nratio", number(ratio(time_s, time_of(base, statistic_)))},
+         {"time_ratio", "time\nratio", number(ratio(time_s, median_time_s(base, statistic_)))},
          {"verdict", "verdict", verdict}}));
   }
 
   // By the host clock where there is one, since that is all that some logs have.
   std::optional<double> gbs_per_device(const Results& launches, const Run& run) const {
-    const auto time_s = time_of(launches, statistic_);
+    const auto time_s = median_time_s(launches, statistic_);
     const double bytes = static_cast<double>(launches.front()->bytes.value_or(0));
     return 1e-9 * bytes / devices_for(*launches.front(), run.context()) /
            (time_s ? *time_s : statistic_.time_s(launches.front()->device_time_s).value());
@@ -170,18 +171,18 @@ class Comparer {
   bool scales(const Run& run) const {
     const Context& a = base_.context();
     const Context& b = run.context();
-    return !statistic_.is_mean && a.machine == b.machine && a.backend == b.backend &&
+    return !statistic_.is_mean && is_same_machine(a, b) && a.backend == b.backend &&
            (a.ranks != b.ranks || resources_of(a) != resources_of(b));
   }
 
   void add_scaling(Table& table, const Run& run, const Results& base, const Results& launches) {
-    const auto time_s = time_of(launches, statistic_);
+    const auto time_s = median_time_s(launches, statistic_);
     // A library that communicates inside its calls cannot be split.
     const auto kernels_s = median_over(launches, [&](const Result& result) {
       return result.device_time_is_upper_bound ? std::nullopt
                                                : statistic_.time_s(result.device_time_s);
     });
-    const auto speed_up = ratio(time_of(base, statistic_), time_s);
+    const auto speed_up = ratio(median_time_s(base, statistic_), time_s);
     const double growth = &table == &weak_ ? 1
                                            : static_cast<double>(resources_of(run.context())) /
                                                  resources_of(base_.context());
@@ -213,14 +214,13 @@ class Comparer {
             std::format("A launch of {} ended early, and lacks its last cases.", run.label));
       for (const Result& result : launch->results) {
         if (result.status != kFailed) continue;
-        crossed_ = crossed_ || options_.fail_slower;
         notes_.push_back(std::format("Failed in {}: {}: {}", run.label, short_name(result),
                                      result.reason.value_or("")));
       }
     }
   }
 
-  Table differences() const {
+  Table differences(const std::vector<Pairing>& pairings) const {
     const auto facts_with_settings = [](const Run& run) {
       auto facts = facts_of(run.context());
       facts.insert(run.context().environment.begin(), run.context().environment.end());
@@ -234,8 +234,9 @@ class Comparer {
                             {"value", "there", value},
                             {"base", "in the base", in_base}});
     };
-    const auto base = facts_with_settings(base_);
-    for (auto run = runs_.begin() + 1; run != runs_.end(); ++run) {
+    for (const Pairing& pairing : pairings) {
+      const Run* run = pairing.other;
+      const auto base = facts_with_settings(*pairing.base);
       const auto own = facts_with_settings(*run);
       for (const auto& [what, value] : own) {
         const bool is_comparable =
@@ -251,15 +252,10 @@ class Comparer {
   }
 
   void add_closing_notes() {
-    if (options_.fail_slower && cases_.rows.empty())
-      throw InputError("the runs have no case in common, so --fail-slower can check nothing");
-    if (has_single_launch_) {
-      notes_.push_back(
-          std::format("With one launch the spread between launches is unknown, and 5% or more is "
-                      "common. Pass folders of three launches or more.{}",
-                      options_.fail_slower ? " Until then --fail-slower allows a further " +
-                                                 percent_of(kAssumedLaunchSpread) + "."
-                                           : ""));
+    if (has_single_launch_ && !options_.fail_slower) {
+      notes_.emplace_back(
+          "With one launch the spread between launches is unknown, and 5% or more is "
+          "common. Pass folders of three launches or more.");
     }
     if (statistic_.is_mean)
       notes_.emplace_back(
@@ -274,7 +270,8 @@ class Comparer {
   Standings standings_;
   double typical_spread_ = 0;
   bool has_single_launch_ = false;
-  bool crossed_ = false;
+  bool has_reruns_ = false;
+  std::size_t case_count_ = 0;
   std::vector<std::string> notes_;
   Table cases_{
       "cases",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/cases/runs.hpp"
+#include "analysis/comparison/slowdown.hpp"
 #include "analysis/output/document.hpp"
 
 namespace twoclock {
@@ -15,10 +16,11 @@ struct CompareOptions {
 
 struct Comparison {
   Document document;
-  bool crossed_threshold = false;
+  // Of --fail-slower.
+  Outcome outcome = Outcome::passed;
 };
 
-// Sets every run beside the first.
+// Sets every run beside its like in the first path, or else beside the first run.
 Comparison compare_runs(const std::vector<Run>& runs, const CompareOptions& options);
 
 }  // namespace twoclock

@@ -21,17 +21,15 @@ bool has_several_transports(const Run& run) {
       std::ranges::to<std::vector>());
 }
 
-// A CPU and a GPU have different default transports, which must not keep them apart. One matrix may
-// come as a.mtx, a.tar.gz or a.petsc.
-CaseKey whole_of(const CaseKey& key, bool with_halo) {
-  CaseKey whole = with_halo ? key : key.without(&CaseKey::halo);
-  whole.problem.name.resize(std::min(whole.problem.name.find('.'), whole.problem.name.size()));
-  return whole;
-}
-
-// The case's key, and then one for each way of naming its work per GPU or per rank.
+// The case's own key; its matrix by content alone, and by name alone for results that have no
+// content; and then each way of naming its work per GPU or per rank.
+constexpr int kKeysOfTheWhole = 3;
 std::vector<CaseKey> keys_of(const Result& result, const Context& context, bool with_halo) {
-  std::vector keys{whole_of(result, with_halo)};
+  // A CPU and a GPU have different default transports, which must not keep them apart.
+  std::vector keys(kKeysOfTheWhole, with_halo ? result.key() : result.without(&CaseKey::halo));
+  if (result.problem.content) keys[1].problem.name.clear();
+  keys[2].problem.content.reset();
+  keys[2].problem.name = without_format(result.problem.name);
   const auto add_part = [&](const std::string& name) {
     keys.emplace_back(CaseKey(keys.front())).problem = {name};
   };
@@ -55,11 +53,15 @@ std::vector<Match> match_measured(const Run& base, const Run& other) {
   std::vector<Match> matches;
   for (const Results& launches : other.cases) {
     const auto keys = keys_of(*launches.front(), other.context(), with_halo);
-    const auto key =
-        std::ranges::find_if(keys, [&](const CaseKey& one) { return known.contains(one); });
+    const auto key = std::ranges::find_if(keys, [&](const CaseKey& one) {
+      if (!known.contains(one)) return false;
+      const auto& content = known[one]->front()->problem.content;
+      return !content || launches.front()->problem.content.value_or(*content) == content;
+    });
     if (key != keys.end())
-      matches.push_back({known[*key], &launches,
-                         key == keys.begin() ? Likeness::same_problem : Likeness::same_part});
+      matches.push_back(
+          {known[*key], &launches,
+           key - keys.begin() < kKeysOfTheWhole ? Likeness::same_problem : Likeness::same_part});
   }
   return matches;
 }
@@ -97,22 +99,6 @@ std::pair<std::vector<const Results*>, Likeness> nearest(const Result& wanted, c
           by_distance.begin()->first < 0 ? Likeness::same_problem : Likeness::unlike};
 }
 
-}  // namespace
-
-void add_whole_scatters(Record& log) {
-  std::vector<Result> wholes;
-  for (const Result& begin : log.results) {
-    if (begin.op != "VecScatterBegin" || !begin.host_time_s) continue;
-    for (const Result& end : log.results) {
-      if (end.op != "VecScatterEnd" || end.stage != begin.stage || !end.host_time_s) continue;
-      Result& whole = wholes.emplace_back(begin);
-      whole.op = "VecScatter";
-      whole.host_time_s = only_mean(begin.host_time_s->mean + end.host_time_s->mean);
-    }
-  }
-  log.results.append_range(wholes);
-}
-
 std::vector<Match> match_cases(const Run& base, const Run& other, bool unlike) {
   const bool base_is_measured = base.context().source == kMeasured;
   const bool all_measured = base_is_measured && other.context().source == kMeasured;
@@ -134,6 +120,57 @@ std::vector<Match> match_cases(const Run& base, const Run& other, bool unlike) {
                                    : Match{like, &launches, likeness});
   }
   return matches;
+}
+
+bool has_same_placement(const Context& a, const Context& b) {
+  const auto placement = [](const Context& one) {
+    return std::tuple(one.backend, one.nodes, one.gpus, one.ranks, one.threads_per_rank,
+                      one.mps == true);
+  };
+  return placement(a) == placement(b);
+}
+
+// The earlier run of the first path that `run` repeats, on its own machine if there is a choice.
+const Run* earlier_like(const Run& run, const std::vector<Run>& runs) {
+  const Run* found = nullptr;
+  for (const Run* base = runs.data(); base != &run && base->argument == runs.front().argument;
+       ++base) {
+    if (!has_same_placement(base->context(), run.context())) continue;
+    if (is_same_machine(base->context(), run.context())) return base;
+    if (found == nullptr) found = base;
+  }
+  return found;
+}
+
+}  // namespace
+
+void add_whole_scatters(Record& log) {
+  std::vector<Result> wholes;
+  std::map<std::optional<std::string>, const Result*> begun;
+  for (const Result& row : log.results) {
+    if (row.op == "VecScatterBegin" && row.host_time_s) begun[row.stage] = &row;
+    if (row.op != "VecScatterEnd" || !row.host_time_s || !begun.contains(row.stage)) continue;
+    Result& whole = wholes.emplace_back(*begun.extract(row.stage).mapped());
+    whole.op = "VecScatter";
+    whole.host_time_s = only_mean(whole.host_time_s->mean + row.host_time_s->mean);
+  }
+  log.results.append_range(wholes);
+}
+
+std::vector<Pairing> pair_runs(const std::vector<Run>& runs, bool unlike) {
+  const auto is_alone = [&](const Run& run) {
+    return std::ranges::count(runs, run.argument, &Run::argument) == 1;
+  };
+  const bool has_several_paths = runs.front().argument != runs.back().argument;
+  std::vector<Pairing> pairings;
+  for (const Run& run : runs | std::views::drop(1)) {
+    const bool is_of_the_base = has_several_paths && run.argument == runs.front().argument;
+    const Run* like = is_of_the_base ? nullptr : earlier_like(run, runs);
+    const Run& base = like != nullptr ? *like : runs.front();
+    pairings.push_back({&base, &run, like != nullptr || (is_alone(base) && is_alone(run)),
+                        match_cases(base, run, unlike)});
+  }
+  return pairings;
 }
 
 }  // namespace twoclock

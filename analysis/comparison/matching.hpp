@@ -21,8 +21,17 @@ struct Match {
 // Adds VecScatter to a log's stages, from its two halves. Do this before sorting into runs.
 void add_whole_scatters(Record& log);
 
-// Pairs a run's cases with the base's. With `unlike`, or where one side is a log or a paper, a case
+struct Pairing {
+  const Run* base;
+  const Run* other;
+  // Both have one placement, or each is all that its path holds. Otherwise the base is the first
+  // run, and serves to show scaling.
+  bool is_rerun;
+  std::vector<Match> matches;
+};
+
+// One for each run but the first. With `unlike`, or where one side is a log or a paper, a case
 // without its like gets the case of the same operation that is nearest in bytes for each device.
-std::vector<Match> match_cases(const Run& base, const Run& other, bool unlike);
+std::vector<Pairing> pair_runs(const std::vector<Run>& runs, bool unlike);
 
 }  // namespace twoclock

@@ -10,12 +10,6 @@
 namespace twoclock {
 namespace {
 
-double geometric_mean(const std::vector<double>& ratios) {
-  double logarithms = 0;
-  for (const double ratio : ratios) logarithms += std::log(ratio);
-  return std::exp(logarithms / static_cast<double>(ratios.size()));
-}
-
 std::string who_is_faster(const std::string& one, const std::string& other, double ratio) {
   // Launches of one build differ by this much.
   constexpr double kTie = 1.05;
@@ -30,33 +24,36 @@ std::string who_is_faster(const std::string& one, const std::string& other, doub
 Standings::Standings(const std::vector<Run>& runs, Statistic statistic)
     : runs_(runs), statistic_(statistic) {
   for (const Run& run : runs) names_[side_of(run)] = run.context().machine;
-  if (std::set(std::from_range, names_ | std::views::values).size() == names_.size()) return;
-  const bool has_several_paths = runs.front().argument != runs.back().argument;
-  for (const Run& run : runs) names_[side_of(run)] = has_several_paths ? run.origin : run.label;
+  const bool is_one_machine = std::ranges::all_of(
+      runs, [&](const Run& run) { return is_same_machine(run.context(), runs.front().context()); });
+  if (!is_one_machine &&
+      std::set(std::from_range, names_ | std::views::values).size() == names_.size())
+    return;
+  for (const Run& run : runs) names_[side_of(run)] = has_several_paths_ ? run.origin : run.label;
 }
 
 std::size_t Standings::side_of(const Run& run) const {
-  return runs_.front().argument != runs_.back().argument ? run.argument : &run - runs_.data();
+  return has_several_paths_ ? run.argument : &run - runs_.data();
 }
 
-void Standings::add(const Run& run, const Match& match) {
+void Standings::add(const Pairing& pairing, const Match& match) {
   const Result& base = *match.base->front();
   Contest& contest = contests_[base.without(&CaseKey::impl, &CaseKey::halo, &CaseKey::stage)];
-  enter(contest, runs_.front(), *match.base, base, /*is_unlike=*/false);
-  enter(contest, run, *match.other, base, match.likeness == Likeness::unlike);
+  enter(contest, *pairing.base, *match.base, base, /*is_unlike=*/false);
+  enter(contest, *pairing.other, *match.other, base, match.likeness == Likeness::unlike);
 }
 
 void Standings::enter(Contest& contest, const Run& run, const Results& launches, const Result& base,
                       bool is_unlike) const {
-  const auto times_s = launch_times_s(launches, statistic_);
-  if (times_s.empty()) return;
+  const auto time_s = median_time_s(launches, statistic_);
+  if (!time_s) return;
   const Result& result = *launches.front();
   // Measured cases also match where each GPU has the same work, and more GPUs do more of it.
   const double size =
       (is_unlike || !statistic_.is_mean) && base.bytes > 0
           ? static_cast<double>(result.bytes.value_or(0)) / static_cast<double>(*base.bytes)
           : 1;
-  const Entry entry{&run, &result, median_of(times_s), size / median_of(times_s), is_unlike};
+  const Entry entry{&run, &result, *time_s, size / *time_s, is_unlike};
   Entry& best = contest.emplace(side_of(run), entry).first->second;
   if (entry.speed > best.speed) best = entry;
 }
@@ -80,7 +77,7 @@ std::vector<std::string> Standings::sentences() const {
   std::vector<std::string> sentences;
   for (const auto& [key, ratios] : by_side_and_operation) {
     const auto verdict = [&](const auto& of) {
-      return who_is_faster(names_.at(key.first), names_.at(0), geometric_mean(of));
+      return who_is_faster(names_.at(key.first), names_.at(0), std::exp(mean_logarithm(of)));
     };
     const std::string whole = verdict(ratios.whole);
     const std::string per_device = verdict(ratios.per_device);

@@ -12,8 +12,7 @@ class Standings {
  public:
   Standings(const std::vector<Run>& runs, Statistic statistic);
 
-  // `match` pairs a case of `run` with one of the first run.
-  void add(const Run& run, const Match& match);
+  void add(const Pairing& pairing, const Match& match);
 
   // One sentence for each operation and side.
   std::vector<std::string> sentences() const;
@@ -39,6 +38,7 @@ class Standings {
 
   const std::vector<Run>& runs_;
   Statistic statistic_;
+  bool has_several_paths_ = runs_.front().argument != runs_.back().argument;
   std::map<std::size_t, std::string> names_;
   std::map<CaseKey, Contest> contests_;
 };

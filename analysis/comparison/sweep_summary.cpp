@@ -19,13 +19,6 @@ struct Point {
   const Result& result() const { return *launches->front(); }
 };
 
-std::string placement_of(const Context& context) {
-  return std::format("{}{}{}", context.nodes > 1 ? counted(context.nodes, "node") + ", " : "",
-                     context.gpus > 0 ? std::format("{} per GPU", context.ranks_per_gpu.value_or(1))
-                                      : "CPU, " + counted(context.ranks, "rank"),
-                     context.mps.value_or(false) ? ", MPS" : "");
-}
-
 std::string label_of(const Point& point) {
   return placement_of(point.run->context()) +
          (point.result().halo ? ", " + halo_name(point.result()) : "");
@@ -41,7 +34,8 @@ void observe_transports(const std::vector<Point>& by_time, double typical_spread
       if (aware.run != staged.run || aware.result().halo != Transport::gpu_aware ||
           staged.result().halo != Transport::staged)
         continue;
-      const Difference difference = judge(staged.times_s, aware.times_s, typical_spread);
+      const Difference difference =
+          judge(staged.times_s, aware.times_s, typical_spread, by_time.size());
       if (difference != Difference::faster && difference != Difference::slower) continue;
       effects += std::format("{}{} at {} ({} against {})", effects.empty() ? "" : "; ",
                              difference == Difference::faster ? "helps" : "hurts",
@@ -106,7 +100,7 @@ Document summarize_sweep(const std::vector<Run>& runs) {
     std::ranges::sort(points,
                       [](const Point& a, const Point& b) { return a.time_s() < b.time_s(); });
     const auto against_best = [&](const Point& point) {
-      return judge(points.front().times_s, point.times_s, typical_spread);
+      return judge(points.front().times_s, point.times_s, typical_spread, points.size());
     };
     const auto any_is = [&](Difference difference) {
       return std::any_of(points.begin() + 1, points.end(),

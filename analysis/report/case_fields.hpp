@@ -10,6 +10,7 @@ inline Row key_fields(const CaseKey& key) {
   return {{"op", "", key.op},
           {"impl", "", key.impl},
           {"problem", "", key.problem.name},
+          {"content", "", key.problem.content.value_or("")},
           {"precision", "", name_of(key.precision)},
           {"index_bits", "", key.index_bits},
           {"cache", "", name_of(key.cache)},

@@ -1,5 +1,7 @@
 #include "analysis/report/show.hpp"
 
+#include <set>
+
 #include "analysis/cases/statistic.hpp"
 #include "analysis/findings/findings.hpp"
 #include "analysis/output/text_table.hpp"
@@ -31,13 +33,52 @@ Row launch_row(const Record& record, Statistic statistic) {
                    record.complete ? "" : "incomplete", caveat_of(record).value_or("")})}};
 }
 
-Row case_row(const Result& result, const Context& context, Statistic statistic) {
+// A figure gathers cases by name, so different work must not share one.
+class Names {
+ public:
+  explicit Names(const std::vector<Launch>& launches) {
+    for (const Launch& launch : launches) {
+      for (const Result& result : launch.record.results) {
+        if (result.status != kOk) continue;
+        settings_[short_name(result)].insert(result.without(&CaseKey::halo, &CaseKey::problem));
+        if (result.problem.content)
+          contents_[without_format(result.problem.name)].insert(*result.problem.content);
+      }
+    }
+  }
+
+  std::string of(const CaseKey& key) const {
+    const auto known = settings_.find(short_name(key));
+    if (known == settings_.end() || known->second.size() == 1)
+      return short_name(key) + mark_of(key);
+    const auto iterations = key.solver.fixed_iterations;
+    return full_name(key.without(&CaseKey::halo)) +
+           (iterations ? std::format(" iterations={}", *iterations) : "") + mark_of(key);
+  }
+  std::string of_problem(const CaseKey& key) const {
+    return without_format(key.problem.name) + mark_of(key);
+  }
+
+ private:
+  std::string mark_of(const CaseKey& key) const {
+    const auto known = contents_.find(without_format(key.problem.name));
+    const bool is_ambiguous = known != contents_.end() && known->second.size() > 1;
+    return is_ambiguous && key.problem.content ? " #" + key.problem.content->substr(0, 6) : "";
+  }
+
+  std::map<std::string, std::set<CaseKey>> settings_;
+  std::map<std::string, std::set<std::string>> contents_;
+};
+
+Row case_row(const Result& result, const Context& context, Statistic statistic,
+             const Names& names) {
   const auto time_us = [&](const auto& time) { return microseconds(statistic.time_s(time)); };
   const Row where{{"machine", "", context.machine},
                   {"backend", "", context.backend},
                   {"ranks", "", context.ranks > 0 ? Cell(context.ranks) : number({})},
                   {"gpus", "", context.gpus},
-                  {"case", "", short_name(result)}};
+                  {"case", "", names.of(result)},
+                  {"matrix", "", names.of_problem(result)}};
   return joined(joined(where, key_fields(result)),
                 {{"status", "", result.status},
                  {"reason", "", result.reason.value_or("")},
@@ -56,13 +97,13 @@ Row case_row(const Result& result, const Context& context, Statistic statistic) 
 
 // The tables that only scripts read.
 std::vector<Table> flat_tables(const Record& record, const std::vector<Finding>& findings,
-                               Statistic statistic) {
+                               Statistic statistic, const Names& names) {
   Table cases{"cases", ""};
   Table phases{"phases", ""};
   for (const Result& result : record.results) {
-    cases.rows.push_back(case_row(result, record.context, statistic));
+    cases.rows.push_back(case_row(result, record.context, statistic, names));
     for (const auto& [phase, time_s] : result.phases_s.value_or(PhaseTimes()))
-      phases.rows.push_back({{"case", "", short_name(result)},
+      phases.rows.push_back({{"case", "", names.of(result)},
                              {"halo", "", halo_name(result)},
                              {"phase", "", phase},
                              {"mean_us", "", microseconds(time_s)}});
@@ -79,13 +120,14 @@ std::vector<Table> flat_tables(const Record& record, const std::vector<Finding>&
 Document for_scripts(const std::vector<Launch>& launches, bool all_tables) {
   Statistic statistic;
   for (const Launch& launch : launches) statistic.allow_for(launch.record.context);
+  const Names names(launches);
   Document all;
   all.main_table = "cases";
   all.notes = caveats_of(launches);
   std::vector<Observation> seen;
   for (const Launch& launch : launches) {
     const Document report = all_tables ? report_of(launch.record) : Document();
-    auto tables = flat_tables(launch.record, report.findings, statistic);
+    auto tables = flat_tables(launch.record, report.findings, statistic, names);
     tables.append_range(report.tables);
     for (Table& table : tables) {
       for (Row& row : table.rows) row.insert(row.begin(), {"file", "", launch.path});

@@ -1,9 +1,11 @@
 #include "kernels/operations/problem.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <format>
 
 #include "harness/statistics.hpp"
+#include "matrices/scramble.hpp"
 
 namespace twoclock {
 namespace {
@@ -32,6 +34,21 @@ RowLengths row_lengths_of(const HostMatrix& matrix, const Communicator& ranks) {
   };
   return {reached(1), reached(0.5 * rows), reached(0.95 * rows), longest,
           static_cast<double>(matrix.nonzeros) / rows};
+}
+
+// A sum over the entries, so it does not depend on how the ranks share them.
+std::string content_of(const HostMatrix& matrix, const Communicator& ranks) {
+  const auto& csr = matrix.local;
+  std::uint64_t own = 0;
+  for (std::int64_t row = 0; row < csr.row_count(); ++row) {
+    for (auto entry = csr.offsets[row]; entry < csr.offsets[row + 1]; ++entry) {
+      // Adding zero turns -0 into 0.
+      own += scrambled_bits(matrix.rows.first() + row, csr.columns[entry],
+                            std::bit_cast<std::uint64_t>(csr.values[entry] + 0.0));
+    }
+  }
+  const auto parts = ranks.gather(static_cast<std::int64_t>(own));
+  return std::format("{:016x}", std::ranges::fold_left(parts, std::uint64_t{0}, std::plus()));
 }
 
 Distribution distribution_of(const Problem& problem, const Communicator& ranks) {
@@ -72,6 +89,7 @@ Problem ProblemSource::load(const Communicator& ranks, const Progress& progress)
     problem.facts.load_time_s = ranks.max(MPI_Wtime() - start_s);
     problem.key.columns = problem.matrix.columns.global_size();
     problem.key.nonzeros = problem.matrix.nonzeros;
+    if (matrix.is_file) problem.key.content = content_of(problem.matrix, ranks);
     problem.entries = problem.matrix.columns;
     problem.halo = plan_matrix_halo(problem.matrix, ranks);
     if (matrix.is_poisson7) problem.poisson7_grid = matrix.grid;

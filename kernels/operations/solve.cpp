@@ -5,8 +5,10 @@
 
 #include "kernels/implementations/host_kernels.hpp"
 #include "kernels/operations/reference.hpp"
+#include "kernels/operations/single_range.hpp"
 #include "kernels/solvers/cg.hpp"
 #include "kernels/solvers/multigrid.hpp"
+#include "matrices/scramble.hpp"
 #include "matrices/symmetry.hpp"
 #include "parallel/errors.hpp"
 
@@ -21,6 +23,38 @@ constexpr int kMostIterations = 10000;
 constexpr int kComparedIterations = 3;
 
 enum class Method { cg, multigrid };
+
+struct Discrepancy {
+  // Up to one is rounding.
+  double size = 0;
+  std::string words;
+};
+
+// Sets the first norms against the reference's, and the last against that of the true residual.
+// `rounding` is what rounding in one product does to a norm.
+Discrepancy largest_discrepancy(const SolveReport& report, const SolveReport& expected,
+                                double true_norm, double rounding, double epsilon) {
+  Discrepancy largest;
+  const auto compare = [&](const std::string& what, double got, double wanted, int products) {
+    if (got == wanted) return;
+    // Errors in the dot products change the next iterates by more than they round the norm itself.
+    const double size =
+        std::abs(got - wanted) / (10 * std::sqrt(epsilon) * wanted + 16 * rounding * products);
+    if (!(size <= largest.size))
+      largest = {std::isnan(size) ? HUGE_VAL : size, mismatch(what, got, wanted)};
+  };
+  for (int step = 0; step <= std::min(expected.iterations(), report.iterations()); ++step)
+    compare(std::format("residual norm {}", step), report.residuals[step], expected.residuals[step],
+            1);
+  if (largest.size > 1) return largest;
+  if (report.breakdown == nullptr) {
+    compare("the last residual norm", report.residuals.back(), true_norm, 1 + report.iterations());
+  } else if (report.iterations() < expected.iterations()) {
+    return {HUGE_VAL,
+            std::format("the solver stopped where the reference went on: {}", report.breakdown)};
+  }
+  return largest;
+}
 
 template <class Scalar>
 class Solve final : public Operation {
@@ -38,8 +72,8 @@ class Solve final : public Operation {
       coarse_grids_ = coarsen(
           *problem_.poisson7_grid, problem_.entries,
           {parameters_.levels, parameters_.coarse_ranks, parameters_.spread_coarse_ranks}, ranks_);
-    } else if (!is_nearly_symmetric(problem_.matrix, ranks_)) {
-      throw Unsupported("CG needs a symmetric matrix, and this one is not symmetric");
+    } else if (const std::string why = asymmetry_of(problem_.matrix, ranks_); !why.empty()) {
+      throw Unsupported("CG needs a symmetric matrix, and this one is not symmetric: " + why);
     }
     if (const auto make_variant = std::get<MakeCg<Scalar>>(variant)) {
       written_out_ = make_variant(algebra, problem_.matrix, problem_.halo);
@@ -75,38 +109,22 @@ class Solve final : public Operation {
   }
 
   Verdict verify(Inputs inputs) override {
-    HostBackend host;
-    Stopwatch untimed(host);
-    const auto algebra = std::get<0>(
-        distribute<HostKernels>({host, ranks_, Precision::double_, 64, Transport::mpi}));
-    const auto reference = make_solver(*algebra);
-    const auto b = algebra->vector(problem_.entries);
-    const auto x = algebra->vector(problem_.entries);
-    fill_b(*b, inputs);
-    const auto expected = reference->solve(*b, *x, {kComparedIterations, 0}, untimed);
-    const double rounding = rounding_level(inputs);
-    for (std::size_t step = 0; step < std::min(expected.residuals.size(), report_.residuals.size());
-         ++step) {
-      if (!agrees(report_.residuals[step], expected.residuals[step], rounding)) {
-        return {mismatch(std::format("residual norm {}", step), report_.residuals[step],
-                         expected.residuals[step]),
-                0};
-      }
-    }
-    if (report_.breakdown != nullptr && report_.iterations() < expected.iterations() &&
-        sizeof(Scalar) == sizeof(double)) {
-      return {std::format("the solver stopped where the reference went on: {}", report_.breakdown),
-              0};
+    OnHost<double> reference(*this, inputs, 1);
+    const SolveReport expected = reference.solve({kComparedIterations, 0});
+    const double checksum = download_solution(inputs, *reference.x);
+    const Discrepancy found = largest_discrepancy(report_, expected, reference.residual_norm(),
+                                                  rounding_level(inputs), kEpsilon);
+    if (found.size > 1) {
+      if (!rounding_explains(found, expected, inputs)) return {found.words, 0};
+      if (sizeof(Scalar) < sizeof(double)) require_no_overflow(problem_.matrix, ranks_);
+      throw Unsupported(std::format(
+          "the solve cannot be checked: on this matrix rounding alone changes the iterates in {} "
+          "precision, as a penalty entry or a large condition number does",
+          sizeof(Scalar) == sizeof(double) ? "double" : "single"));
     }
     if (inputs == Inputs::standard) require_finished();
     if (cut_short_) throw Unsupported("the solver broke down in some repetitions");
-
-    const double checksum = download_solution(inputs, *x);
-    const double true_norm = reference->residual_norm(*b, *x, untimed);
-    const bool right =
-        agrees(report_.residuals.back(), true_norm, rounding * (1 + report_.iterations()));
-    return {right ? "" : mismatch("the last residual norm", report_.residuals.back(), true_norm),
-            checksum};
+    return {"", checksum};
   }
 
   void describe(Result& result) const override {
@@ -141,8 +159,56 @@ class Solve final : public Operation {
   }
 
   template <class Any>
-  void fill_b(Vector<Any>& b, Inputs inputs) const {
-    fill(b, problem_.entries, [&](std::int64_t row) { return expected_b(row, inputs).value; });
+  void fill_b(Vector<Any>& b, Inputs inputs, double scale = 1) const {
+    fill(b, problem_.entries,
+         [&](std::int64_t row) { return scale * expected_b(row, inputs).value; });
+  }
+
+  // The same method in plain loops, for a multiple of the right-hand side. Its norms are scaled
+  // back.
+  template <class Any>
+  struct OnHost {
+    OnHost(const Solve& owner, Inputs inputs, double scale)
+        : scale(scale),
+          algebra(std::get<std::unique_ptr<Algebra<Any>>>(distribute<HostKernels>(
+              {host, owner.ranks_,
+               sizeof(Any) == sizeof(double) ? Precision::double_ : Precision::single, 64,
+               Transport::mpi}))),
+          solver(owner.make_solver(*algebra)),
+          b(algebra->vector(owner.problem_.entries)),
+          x(algebra->vector(owner.problem_.entries)) {
+      owner.fill_b(*b, inputs, scale);
+    }
+
+    SolveReport solve(Stop stop) {
+      SolveReport report = solver->solve(*b, *x, stop, untimed);
+      for (double& norm : report.residuals) norm /= scale;
+      return report;
+    }
+    double residual_norm() { return solver->residual_norm(*b, *x, untimed) / scale; }
+
+    double scale;
+    HostBackend host;
+    Stopwatch untimed{host};
+    std::unique_ptr<Algebra<Any>> algebra;
+    std::unique_ptr<WrittenOutSolver<Any>> solver;
+    std::unique_ptr<Vector<Any>> b, x;
+  };
+
+  // Scaling b changes nothing but the roundings. If that moves the plain loops about as far from
+  // the reference, the implementation is not to blame.
+  bool rounding_explains(const Discrepancy& found, const SolveReport& expected, Inputs inputs) {
+    constexpr int kTries = 12;
+    constexpr double kLuck = 30;
+    for (int attempt = 1; attempt <= kTries; ++attempt) {
+      OnHost<Scalar> twin(*this, inputs, 0.5 + scrambled_fraction(attempt, 0));
+      const SolveReport report =
+          twin.solve({std::max(report_.iterations(), kComparedIterations), kEpsilon});
+      const Discrepancy own = largest_discrepancy(report, expected, twin.residual_norm(),
+                                                  rounding_level(inputs), kEpsilon);
+      if (own.size > std::min(found.size / kLuck, 1.0)) return true;
+    }
+    return false;
   }
 
   // The right-hand side is A times this.
@@ -189,11 +255,6 @@ class Solve final : public Operation {
                (method_ != Method::multigrid ? inverse_diagonal_entry(problem_.matrix, row) : 1));
     }
     return kEpsilon * norm.over(ranks_);
-  }
-
-  // Errors in the dot products change the next iterates by more than they round the norm itself.
-  static bool agrees(double got, double expected, double rounding) {
-    return std::abs(got - expected) <= 10 * std::sqrt(kEpsilon) * expected + 16 * rounding;
   }
 
   // Returns the solution's norm.

@@ -1,19 +1,12 @@
 #pragma once
 
-#include <algorithm>
-
 #include "kernels/distributed/fill.hpp"
 
 namespace twoclock {
 
 // As in PETSc, a zero on the diagonal counts as one.
 inline double inverse_diagonal_entry(const HostMatrix& matrix, std::int64_t global_row) {
-  const auto& csr = matrix.local;
-  const std::int64_t row = global_row - matrix.rows.first();
-  const auto end = csr.columns.begin() + csr.offsets[row + 1];
-  const auto place = std::lower_bound(csr.columns.begin() + csr.offsets[row], end, global_row);
-  const double value =
-      place != end && *place == global_row ? csr.values[place - csr.columns.begin()] : 0;
+  const double value = matrix.at(global_row, global_row);
   return value == 0 ? 1 : 1 / value;
 }
 

@@ -1,16 +1,13 @@
 #include "matrices/files/bytes.hpp"
 
-#include <archive.h>
-#include <archive_entry.h>
-
 #include <algorithm>
-#include <clocale>
 #include <cstring>
 #include <filesystem>
 #include <format>
 #include <fstream>
 #include <vector>
 
+#include "matrices/files/archive.hpp"
 #include "matrices/host_array.hpp"
 #include "parallel/errors.hpp"
 
@@ -38,62 +35,6 @@ class PlainBytes final : public Bytes {
   std::int64_t size_;
 };
 
-// libarchive gives up on a member whose name the thread's locale cannot spell.
-class Utf8Names {
- public:
-  Utf8Names() : earlier_(uselocale(utf8())) {}
-  ~Utf8Names() { uselocale(earlier_); }
-  Utf8Names(const Utf8Names&) = delete;
-  Utf8Names& operator=(const Utf8Names&) = delete;
-
- private:
-  static locale_t utf8() {
-    static auto* const locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    return locale;
-  }
-  locale_t earlier_;
-};
-
-class Archive {
- public:
-  explicit Archive(std::string path)
-      : path_(std::move(path)), archive_(archive_read_new(), archive_read_free) {
-    for (auto* support : {archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
-                          archive_read_support_filter_xz, archive_read_support_filter_zstd,
-                          archive_read_support_format_tar, archive_read_support_format_zip,
-                          archive_read_support_format_raw}) {
-      support(archive_.get());
-    }
-    check(archive_read_open_filename(archive_.get(), path_.c_str(), 1 << 20));
-  }
-
-  // Null after the last member.
-  archive_entry* next() {
-    const Utf8Names utf8;
-    archive_entry* entry = nullptr;
-    return check(archive_read_next_header(archive_.get(), &entry)) == ARCHIVE_EOF ? nullptr : entry;
-  }
-  std::int64_t read(char* to, std::int64_t count) {
-    return check(archive_read_data(archive_.get(), to, count));
-  }
-  bool has_members() const { return archive_format(archive_.get()) != ARCHIVE_FORMAT_RAW; }
-  bool is_compressed() const {
-    return archive_filter_code(archive_.get(), 0) != ARCHIVE_FILTER_NONE;
-  }
-
- private:
-  std::int64_t check(std::int64_t status) const {
-    const char* cause = archive_error_string(archive_.get());
-    if (status < 0)
-      throw InputError(std::format("{}: the file is damaged or cut short: {}", path_,
-                                   cause != nullptr ? cause : "it cannot be unpacked"));
-    return status;
-  }
-
-  std::string path_;
-  std::unique_ptr<archive, int (*)(archive*)> archive_;
-};
-
 class PackedBytes final : public Bytes {
  public:
   PackedBytes(const std::string& path, const std::string& name, int member,
@@ -116,6 +57,12 @@ class PackedBytes final : public Bytes {
     return done;
   }
   std::optional<std::int64_t> size() const override { return size_; }
+
+  void check_to_end() override {
+    if (!archive_) rewind();
+    archive_->check_to_end();
+    archive_.reset();
+  }
 
  private:
   void rewind() {
@@ -148,19 +95,15 @@ class PackedBytes final : public Bytes {
 // SuiteSparse's NAME.tar.gz holds NAME/NAME.mtx, beside right-hand sides such as NAME/NAME_b.mtx.
 // The folder still tells which is meant after a browser has renamed the download.
 std::unique_ptr<Bytes> open_member(const std::string& path, Archive& archive,
-                                   archive_entry* entry) {
+                                   std::optional<ArchiveMember> entry) {
   const std::string file_name = fs::path(path).filename();
   std::vector<std::unique_ptr<Bytes>> others;
-  for (int index = 0; entry != nullptr; entry = archive.next(), ++index) {
-    const char* name = archive_entry_pathname(entry);
-    const fs::path member = name != nullptr ? name : "";
+  for (int index = 0; entry; entry = archive.next(), ++index) {
+    const fs::path member = entry->name;
     const std::string stem = member.stem();
     if (member.extension() != ".mtx" || stem.starts_with("._")) continue;
-    const auto size = archive_entry_size_is_set(entry) != 0
-                          ? std::optional(archive_entry_size(entry))
-                          : std::nullopt;
     others.push_back(std::make_unique<PackedBytes>(
-        path, std::format("{}({})", path, member.string()), index, size));
+        path, std::format("{}({})", path, member.string()), index, entry->size));
     if (file_name.starts_with(stem + ".") || member.parent_path().filename() == stem)
       return std::move(others.back());
   }
@@ -178,7 +121,7 @@ std::unique_ptr<Bytes> open_bytes(const std::string& path) {
   auto plain = std::make_unique<PlainBytes>(path);
   if (plain->size() == 0) throw InputError(std::format("{}: the file is empty", path));
   Archive archive(path);
-  archive_entry* first = archive.next();
+  const auto first = archive.next();
   if (archive.has_members()) return open_member(path, archive, first);
   if (archive.is_compressed()) return std::make_unique<PackedBytes>(path, path, 0, std::nullopt);
   return plain;

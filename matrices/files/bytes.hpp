@@ -24,6 +24,8 @@ class Bytes {
   virtual std::int64_t read(std::int64_t offset, char* to, std::int64_t count) = 0;
   // If that is known without reading it all.
   virtual std::optional<std::int64_t> size() const = 0;
+  // Throws if a checksum shows that what was read is damaged.
+  virtual void check_to_end() {}
 
   std::string text_at(std::int64_t offset, std::int64_t count) {
     std::string piece(count, '\0');

@@ -57,12 +57,16 @@ class Cursor {
     const char* first = at_;
     while (!is_blank(*at_) && !ends_line(*at_)) ++at_;
     std::string word(first, at_);
-    // Fortran writes 1.5D+03.
+    // Fortran writes 1.5D+03, and has no room for the letter in 1.0-100.
     std::ranges::replace_if(word, [](char letter) { return letter == 'D' || letter == 'd'; }, 'e');
+    constexpr std::size_t kExponent = 4;
+    if (word.size() > kExponent && word.contains('.') && !word.contains('e') &&
+        !word.contains('E') && word.find_last_of("+-") == word.size() - kExponent)
+      word.insert(word.size() - kExponent, "e");
     Number value{};
     const auto [next, error] = std::from_chars(word.data(), word.data() + word.size(), value);
     if (error == std::errc() && next == word.data() + word.size()) return value;
-    word.assign(first, std::min<std::size_t>(word.size(), 40));
+    word.assign(first, std::min<std::size_t>(at_ - first, 40));
     std::ranges::replace_if(word, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
     throw BadLine(std::format("'{}' is {}", word,
                               error == std::errc::result_out_of_range ? "out of range"

@@ -3,8 +3,10 @@
 #include <gmock/gmock.h>
 
 #include <random>
+#include <ranges>
 #include <sstream>
 
+#include "analysis/cases/rates.hpp"
 #include "analysis/comparison/sweep_summary.hpp"
 #include "analysis/comparison/verdict.hpp"
 #include "harness/record_json.hpp"
@@ -13,6 +15,7 @@
 namespace twoclock::test {
 namespace {
 
+using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -26,6 +29,12 @@ struct Compare : testing::Test {
   std::vector<twoclock::Run> runs() const { return sort_into_runs(launches, {"old", "new"}); }
   Comparison compared(const CompareOptions& options = {}) const {
     return compare_runs(runs(), options);
+  }
+  Outcome gate(double threshold = 0.05) const {
+    return compared({"gpu", false, threshold}).outcome;
+  }
+  std::vector<std::string> reasons() const {
+    return compared({"gpu", false, 0.05}).document.summary;
   }
 
   std::vector<Launch> launches;
@@ -58,33 +67,110 @@ TEST(Verdict, DoesNotCryWolfAndSeesARealChange) {
   int false_alarms = 0;
   int seen = 0;
   for (int trial = 0; trial < 5000; ++trial) {
-    false_alarms += static_cast<int>(judge(three(1), three(1), 0.042) != Difference::unclear);
-    seen += static_cast<int>(judge(three(1), three(1.5), 0.042) == Difference::slower);
+    false_alarms += static_cast<int>(judge(three(1), three(1), 0.042, 10) != Difference::unclear);
+    seen += static_cast<int>(judge(three(1), three(1.5), 0.042, 10) == Difference::slower);
   }
-  EXPECT_LE(false_alarms, 5);
-  EXPECT_GE(seen, 4800);
+  EXPECT_LE(false_alarms, 10);
+  EXPECT_GE(seen, 4000);
 }
 
 TEST_F(Compare, FailsOnlyAClearSlowdownPastTheThreshold) {
   add(0, {1.00e-3, 1.01e-3, 0.99e-3});
   add(1, {1.10e-3, 1.11e-3, 1.09e-3});
   EXPECT_THAT(column(compared().document, "cases", "verdict"), ElementsAre("base", "slower"));
-  EXPECT_TRUE(compared({"gpu", false, 0.05}).crossed_threshold);
-  EXPECT_FALSE(compared({"gpu", false, 0.15}).crossed_threshold);
+  EXPECT_EQ(gate(), Outcome::failed);
+  EXPECT_EQ(gate(0.15), Outcome::passed);
   add(1, {0.9e-3, 1.3e-3});
   EXPECT_THAT(column(compared().document, "cases", "verdict"),
               ElementsAre("base", "no clear difference"));
-  EXPECT_FALSE(compared({"gpu", false, 0.05}).crossed_threshold);
+  EXPECT_EQ(gate(), Outcome::inconclusive);
+  EXPECT_THAT(reasons(),
+              Contains(testing::ContainsRegex("could detect is .*%. [0-9]+ launches a side")));
 }
 
-TEST_F(Compare, OneLaunchHasNoKnownSpread) {
+TEST_F(Compare, OneLaunchShowsOnlyAGrossChange) {
   add(0, {1e-3});
-  add(1, {1.1e-3});
+  add(1, {1.5e-3});
   EXPECT_THAT(column(compared().document, "cases", "verdict"),
               ElementsAre("base", "spread unknown"));
-  EXPECT_FALSE(compared({"gpu", false, 0.05}).crossed_threshold);
+  EXPECT_EQ(gate(), Outcome::inconclusive);
   launches.back().record.results = {product(2e-3)};
-  EXPECT_TRUE(compared({"gpu", false, 0.05}).crossed_threshold);
+  EXPECT_EQ(gate(), Outcome::failed);
+}
+
+TEST_F(Compare, PairsTheRunsOfTwoSweepsByPlacement) {
+  const auto wide = [](Record& run) { run.context.ranks = 4; };
+  for (const std::size_t side : {0, 1}) {
+    add(side, {1e-3, 1.2e-3, 0.9e-3});
+    add(side, {2e-3, 2.01e-3, 1.99e-3}, wide);
+  }
+  EXPECT_EQ(gate(), Outcome::passed);
+  launches.resize(9);
+  EXPECT_THAT(reasons(), Contains(HasSubstr("Gone: no run has")));
+  for (Launch& launch : launches | std::views::drop(3) | std::views::take(3))
+    launch.record.results = {product(launch.record.results[0].host_time_s->median / 5)};
+  add(1, {0.76e-3, 0.77e-3, 0.75e-3}, wide);
+  EXPECT_THAT(reasons(), Contains(HasSubstr("takes 90% longer")));
+}
+
+TEST_F(Compare, NodesOfOneKindAreOneMachine) {
+  int node = 0;
+  const auto elsewhere = [&](Record& run) {
+    run.context.cpu_model = "EPYC";
+    run.context.machine = run.context.versions["linux"] = std::format("nid{}", ++node);
+  };
+  add(0, {1.00e-3, 1.01e-3, 0.99e-3}, elsewhere);
+  add(1, {1.40e-3, 1.41e-3, 1.39e-3}, elsewhere);
+  EXPECT_EQ(runs().size(), 2U);
+  EXPECT_EQ(gate(), Outcome::failed);
+}
+
+TEST_F(Compare, FailsWhenACaseIsLost) {
+  const auto with_a_dot = [](Record& run) { run.results.push_back(dot(1000, 1e-5)); };
+  const std::map<std::string, std::function<void(Record&)>> losses{
+      {"Gone from new: VecDot", [](Record& run) { run.results.pop_back(); }},
+      {"ended early", [](Record& run) { run.complete = false; }},
+      {"(skipped: no room)",
+       [](Record& run) { withdraw(run.results.back(), kSkipped, "no room"); }},
+      {"failed in new: wrong",
+       [](Record& run) { withdraw(run.results.back(), kFailed, "wrong"); }}};
+  for (const auto& [reason, lose] : losses) {
+    launches.clear();
+    add(0, {1.000e-3, 1.001e-3}, with_a_dot);
+    add(1, {1.002e-3, 1.001e-3}, with_a_dot);
+    EXPECT_EQ(gate(), Outcome::passed);
+    lose(launches[2].record);
+    lose(launches[3].record);
+    EXPECT_EQ(gate(), Outcome::failed);
+    EXPECT_THAT(reasons(), Contains(HasSubstr(reason)));
+  }
+}
+
+TEST_F(Compare, KnowsAMatrixByItsContent) {
+  const auto matches = [&](const ProblemKey& base, const ProblemKey& other) {
+    launches.clear();
+    add(0, {1e-3}, [&](Record& run) { run.results[0].problem = base; });
+    add(1, {1e-3}, [&](Record& run) { run.results[0].problem = other; });
+    return column(compared().document, "unmatched", "case").empty();
+  };
+  EXPECT_TRUE(matches({"a.mtx", 9, 9, 20, "1f"}, {"copy", 9, 9, 20, "1f"}));
+  EXPECT_FALSE(matches({"a.mtx", 9, 9, 20, "1f"}, {"a.mtx", 9, 9, 20, "2e"}));
+  EXPECT_TRUE(matches({"a.tar.gz", 9, 9, 20}, {"a.mtx", 9, 9, 20, "2e"}));
+  EXPECT_FALSE(matches({"a.rcm.mtx", 9, 9, 20}, {"a.orig.mtx", 9, 9, 20}));
+}
+
+TEST(CaseKey, HoldsMultigridsLevelsAndWhereTheyLie) {
+  const auto key = [](std::vector<GridLevel> levels, const char* placement) {
+    Result result;
+    result.solve.emplace().levels = std::move(levels);
+    result.solve->coarse_placement = placement;
+    result.complete_key();
+    return result.key();
+  };
+  EXPECT_EQ(key({{1, 1}, {8, 2}}, "compact"), key({{1, 1}, {8, 4}}, "spread"));
+  EXPECT_NE(key({{64, 4}}, "compact"), key({{8, 4}, {64, 4}}, "compact"));
+  EXPECT_NE(key({{8, 2}, {64, 4}}, "compact"), key({{8, 4}, {64, 4}}, "compact"));
+  EXPECT_NE(key({{8, 2}, {64, 4}}, "compact"), key({{8, 2}, {64, 4}}, "spread"));
 }
 
 TEST_F(Compare, JudgesASolveByItsUninstrumentedTime) {

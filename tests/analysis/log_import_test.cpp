@@ -171,7 +171,7 @@ TEST(LogMatching, PairsPetscsNamesWithMeasuredCases) {
   const std::vector<Launch> launches{{"", 0, log},
                                      {"", 1, launch_of({dot(10, 1e-6), dot(1000, 2e-6), scatter})}};
   const auto runs = sort_into_runs(launches, {"log", "run"});
-  const auto matches = match_cases(runs[0], runs[1], false);
+  const auto matches = pair_runs(runs, false).at(0).matches;
   ASSERT_EQ(matches.size(), 2U);
   EXPECT_EQ(matches[0].other->front()->problem.rows, 1000);
   EXPECT_EQ(matches[0].likeness, Likeness::same_problem);

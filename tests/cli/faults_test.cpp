@@ -63,10 +63,11 @@ TEST_F(Faults, OneRankThatFailsAloneEndsThemAll) {
 TEST_F(Faults, ARunThatIsCutShortLeavesItsFinishedCases) {
   for (const std::string fault : {"SIGTERM", "SIGKILL", "disk-is-full"}) {
     SCOPED_TRACE(fault);
-    scratch.write("r.json", "an earlier run");
+    measure(1, "--op dot --impl tuned --n 5");
     last = suffer(fault, 2, "--op dot --impl tuned --n 1,2,3,4");
     EXPECT_NE(last.status, 0);
-    const auto record = json("r.json");
+    EXPECT_EQ(json("r.json")["results"][0]["problem"]["name"], "n=5");
+    const auto record = json("r.partial.json");
     EXPECT_EQ(record["complete"], false);
     ASSERT_EQ(record["results"].size(), 2U);
     EXPECT_GT(record["results"][1]["effective_gflops"], 0);

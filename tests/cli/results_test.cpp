@@ -38,14 +38,17 @@ TEST_F(Results, ShowGivesEveryTableAsJson) {
     EXPECT_EQ(shown.at(table).at(0).at("file"), "r.json") << table;
 }
 
-TEST_F(Results, FailSlowerExitsWithOne) {
+TEST_F(Results, FailSlowerHasAStatusForEachOutcome) {
   auto record = measure(1, "--n 1000 --op dot --impl tuned");
   auto& median = record["results"][0]["host_time_s"]["median"];
-  median = 3 * median.get<double>();
+  median = 4 * median.get<double>();
   scratch.write("slow.json", record.dump());
   EXPECT_EQ(results("compare r.json slow.json --fail-slower 5%").status, 1);
   EXPECT_EQ(results("compare slow.json r.json --fail-slower 5%").status, 0);
   EXPECT_EQ(results("compare r.json slow.json --fail-slower 0.05").status, 2);
+  median = median.get<double>() / 3;
+  scratch.write("slow.json", record.dump());
+  EXPECT_EQ(results("compare r.json slow.json --fail-slower 5%").status, 3);
 }
 
 TEST_F(Results, NameABadFile) {

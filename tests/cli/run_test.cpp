@@ -134,13 +134,21 @@ TEST_F(Program, EndsItsHelpWithExamples) {
 TEST_F(Program, SavesAMatrixThatReadsBackTheSame) {
   const std::string cases = "--impl tuned --op MatMult --matrix ";
   const auto generated = measure(1, cases + "blocks:777")["results"][0];
+  std::set<std::string> contents;
   for (const std::string bits : {"32", "64"}) {
-    EXPECT_EQ(run(3, "--matrix blocks:777 --save-matrix m.petsc --index " + bits).status, 0);
-    const auto saved = measure(2, cases + "m.petsc --partition nonzeros")["results"][0];
+    EXPECT_EQ(run(3, "--matrix blocks:777 --save-matrix m.petsc --force --index " + bits).status,
+              0);
+    const auto saved =
+        measure(bits == "32" ? 2 : 1, cases + "m.petsc --partition nonzeros")["results"][0];
     EXPECT_EQ(saved["problem"]["nonzeros"], generated["problem"]["nonzeros"]);
     EXPECT_GT(saved["problem"]["load_time_s"], 0);
     EXPECT_NEAR(saved["checksum"], generated["checksum"], 1e-9);
+    contents.insert(saved["problem"]["content"].get<std::string>());
   }
+  run(1, "--matrix blocks:777:seed=2 --save-matrix m.petsc --force");
+  contents.insert(
+      measure(1, cases + "m.petsc")["results"][0]["problem"]["content"].get<std::string>());
+  EXPECT_EQ(contents.size(), 2U);
 }
 
 TEST_F(Program, TakesSizesPerRank) {
@@ -236,6 +244,50 @@ TEST_F(Program, RefusesBadInputOnceOnEveryRankBeforeMeasuring) {
     EXPECT_THAT(outcome.err, HasSubstr(cause));
     EXPECT_EQ(outcome.err.find("twoclock: "), outcome.err.rfind("twoclock: ")) << outcome.err;
     EXPECT_THAT(outcome.err, Not(HasSubstr("[1/")));
+  }
+}
+
+TEST_F(Program, ReplacesOnlyItsOwnFiles) {
+  const std::string dot = R"("$TWOCLOCK" --op dot --impl tuned --n 8 --max-time 0.001 )";
+  scratch.write(
+      "job.out",
+      "VecSet 9 1.0 1.0000e-02 1.0 0.00e+00 0.0 0.0e+00 0.0e+00 0.0e+00 0 0 0 0 0 0 0 0 0 0 0\n");
+  for (const std::string& command :
+       {dot + "--json mine", dot + "--json r.json --benchmark_out mine",
+        dot + "--json r.json --benchmark_out_format console --benchmark_out mine",
+        std::string(R"("$TWOCLOCK"-results import job.out --json mine)"),
+        std::string(R"("$TWOCLOCK" --matrix poisson7:2 --save-matrix mine)")}) {
+    SCOPED_TRACE(command);
+    scratch.write("mine", "my notes");
+    EXPECT_THAT(shell(command).err, HasSubstr("--force"));
+    EXPECT_EQ(scratch.read("mine"), "my notes");
+    EXPECT_EQ(shell(command + " --force").status, 0);
+    EXPECT_NE(scratch.read("mine"), "my notes");
+    // A matrix is recognised only where the file system has attributes.
+    EXPECT_TRUE(command.contains("--save-matrix") || shell(command).status == 0);
+  }
+}
+
+TEST_F(Program, RefusesAnOptionWithoutEffect) {
+  for (const auto& [option, rest] : std::vector<std::pair<std::string, std::string>>{
+           {"--levels 2", "--op CG"},
+           {"--rtol 0.1", "--op MatMult"},
+           {"--vectors 3", ""},
+           {"--petsc-options=-a", ""},
+           {"--n 5", "--op MatMult"},
+           {"--matrix poisson7:4", "--op dot --n 5"},
+           {"--message 5", "--op dot"},
+           {"--halo staged", "--op axpy"},
+           {"--partition nonzeros", "--n 5"},
+           {"--size-per rank", ""},
+           {"--suite-devices 2", "--n 5"},
+           {"--coarse-placement spread", "--op MG"},
+           {"--list", "--matrix poisson7:4 --save-matrix m"},
+           {"--json r.json", "--check-clocks"}}) {
+    const Outcome outcome = shell(R"("$TWOCLOCK" )" + option + " " + rest);
+    EXPECT_EQ(outcome.status, 2) << option;
+    EXPECT_THAT(outcome.err,
+                HasSubstr(option.substr(0, option.find_first_of(" =")) + " has no effect"));
   }
 }
 

@@ -169,5 +169,38 @@ TEST(MatrixMarket, ALargeArrayKeepsItsPlacesAcrossBlocks) {
   EXPECT_TRUE(holds(read_file(file("array real symmetric", body)), expected));
 }
 
+TEST(MatrixMarket, ReadsFortransLongExponents) {
+  EXPECT_TRUE(holds(read_file(general("1 2 2\n1 1 1.0-100\n1 2 -2.5+101\n")),
+                    {{{0, 0}, 1e-100}, {{0, 1}, -2.5e101}}));
+  EXPECT_THAT(refusal_of(general("1 1 1\n1 1 1.0-2\n")), HasSubstr("'1.0-2' is not a number"));
+}
+
+// A flipped bit may fall where nothing is stored, but must never change the matrix.
+TEST(MatrixMarket, DamageToAPackedFileIsNeverReadAsGood) {
+  std::mt19937 random(5);
+  Entries expected;
+  std::string body = "300 1 300\n";
+  for (int row = 0; row < 300; ++row)
+    body += std::format("{} 1 {}\n", row + 1, expected[{row, 0}] = static_cast<double>(random()));
+  const Members alone{{"m/m.mtx", general(body)}};
+  const Members with_more{alone.front(), {"m/m_b.mtx", std::string(600'000, ' ')}};
+  for (const std::string& whole :
+       {gzipped(general(body)), tar_gz(with_more),
+        packed(alone, archive_write_set_format_zip, archive_write_add_filter_none),
+        packed(with_more, archive_write_set_format_ustar, archive_write_add_filter_xz),
+        packed(alone, archive_write_set_format_raw, archive_write_add_filter_bzip2)}) {
+    const std::size_t used = whole.find_last_not_of('\0');
+    for (int flip = 0; flip < 30; ++flip) {
+      std::string damaged = whole;
+      damaged[random() % used] ^= static_cast<char>(1U << (random() % 8));
+      try {
+        EXPECT_TRUE(holds(read_file(damaged), expected));
+      } catch (const InputError& refusal) {
+        EXPECT_THAT(refusal.what(), HasSubstr("a.mtx"));
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace twoclock::test

@@ -164,6 +164,46 @@ TEST(Solvers, SayWhyTheyCannotRun) {
   EXPECT_EQ(refusal("CG", "2 2 4\n1 1 2\n1 2 0.30000000000000004\n2 1 0.3\n2 2 3\n"), "solved");
 }
 
+TEST(Cg, ALargeEntryHidesNoAsymmetry) {
+  EXPECT_THAT(
+      refusal("CG",
+              "4 4 8\n1 1 2e14\n1 2 -1e14\n2 1 -1e14\n2 2 2e14\n3 3 2\n3 4 -1.5\n4 3 -1\n4 4 2\n"),
+      testing::AnyOf(HasSubstr("(3, 4) is -1.5"), HasSubstr("(4, 3) is -1,")));
+  EXPECT_THAT(refusal("CG", "2 2 4\n1 1 1e30\n1 2 -1.5\n2 1 -1\n2 2 2\n"),
+              HasSubstr("not symmetric"));
+  EXPECT_EQ(refusal("CG", "2 2 3\n1 1 2\n1 2 1e-17\n2 2 3\n"), "solved");
+}
+
+// Chains whose stiffness varies by many powers of ten, some with penalty rows.
+TEST(Cg, NeverCallsRoundingAWrongResult) {
+  const Scratch scratch;
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    std::mt19937 random(seed);
+    const unsigned rows = 3 + seed * seed / 8;
+    std::string entries = std::format(
+        "%%MatrixMarket matrix coordinate real symmetric\n{0} {0} {1}\n", rows, 2 * rows - 1);
+    double left = 1;
+    for (unsigned row = 1; row <= rows; ++row) {
+      const double right = std::pow(10.0, static_cast<double>(random() % (1 + seed % 12)));
+      entries +=
+          std::format("{0} {0} {1}\n", row, seed % 3 == 0 && row % 7 == 1 ? 1e30 : left + right);
+      if (row < rows) entries += std::format("{} {} {}\n", row + 1, row, -(left = right));
+    }
+    const Problem problem =
+        matrix_problem(open_matrix(scratch.write("a.mtx", entries))).load(world());
+    for (const Precision precision : {Precision::double_, Precision::single}) {
+      try {
+        Trial trial(operation_named(seed % 2 == 0 ? "CG" : "CGFused"), make_tuned, problem,
+                    {*machine().backend, world(), precision});
+        for (const Inputs inputs : {Inputs::standard, Inputs::changed})
+          EXPECT_EQ(trial.check(inputs).mismatch, "") << seed;
+      } catch (const Unsupported& cause) {
+        EXPECT_THAT(cause.what(), testing::ContainsRegex("rounding alone|broke down"));
+      }
+    }
+  }
+}
+
 TEST(Solvers, AnOuterEventsFlopsAreThoseOfItsInnerEvents) {
   for (const char* method : {"CG", "CGFused", "MG"}) {
     const auto events = solve(method, "poisson7:12", {}).inside.events;

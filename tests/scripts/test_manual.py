@@ -10,7 +10,8 @@ PAGES = [SOURCE / "README.md", SOURCE / "CHANGELOG.md", *sorted((SOURCE / "docs"
 RUN = """#!/bin/bash
 ranks=1
 [[ $1 != --ranks ]] || { ranks=$2 && shift 2; }
-exec "$TWOCLOCK_LAUNCH" "$TWOCLOCK_MPIEXEC" "$ranks" "$TWOCLOCK" --max-time 0.001 "$@"
+[[ $* =~ --save-matrix|--check-clocks ]] || set -- --max-time 0.001 "$@"
+exec "$TWOCLOCK_LAUNCH" "$TWOCLOCK_MPIEXEC" "$ranks" "$TWOCLOCK" "$@"
 """
 MATRIX = "%%MatrixMarket matrix coordinate real symmetric\n3 3 4\n1 1 2\n2 2 2\n3 1 -1\n3 3 2\n"
 

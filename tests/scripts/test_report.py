@@ -36,6 +36,20 @@ class Report(ScriptTest):
         self.assertNotIn("<script", page)
         self.assertIn("&lt;script&gt;", page)
 
+        (self.folder / "out/index.html").chmod(0o600)
+        (self.folder / "out/rates-9.png").write_text("mine")
+        self.assertEqual(self.script("report", SOURCE / "results/devices", "--out", "out").stderr, "")
+        self.assertEqual(self.files("out/*"), ["index.html", "machines.png", "rates-9.png"])
+        self.assertEqual((self.folder / "out/index.html").stat().st_mode & 0o777, 0o600)
+
+    def test_keeps_a_page_that_is_not_its_own(self):
+        self.require(importlib.util.find_spec("matplotlib"), "matplotlib")
+        (self.folder / "index.html").write_text("mine")
+        arguments = [SOURCE / "results/devices", "--out", "."]
+        self.assertIn("--force", self.script("report", *arguments).stderr)
+        self.assertEqual(self.files("*.*"), [".builds", "index.html"])
+        self.assertEqual(self.script("report", *arguments, "--force").returncode, 0)
+
     def test_opens_a_file_of_schema_1_and_says_how_it_differs(self):
         self.require(importlib.util.find_spec("matplotlib"), "matplotlib")
         self.assertEqual(self.script("report", SOURCE / "tests/cli/schema_1_gpu.json").stderr, "")
@@ -51,7 +65,11 @@ class Report(ScriptTest):
 
     def test_names_a_bad_file(self):
         newer = {"schema": 9, "context": {}, "results": []}
-        for content, cause in [("[" * 100000, "not valid JSON"), (json.dumps(newer), "its schema is 9")]:
+        for content, cause in [
+            ("[" * 100000, "not valid JSON"),
+            ('{"schema": 2, "context": {}, "results": ' + "[" * 100000 + "]" * 100000 + "}", "not a twoclock result"),
+            (json.dumps(newer), "its schema is 9"),
+        ]:
             (self.folder / "bad.json").write_text(content)
             outcome = self.script("report", "bad.json")
             self.assertEqual(outcome.returncode, 2)

@@ -28,6 +28,15 @@ class UnderMpiexec(ScriptTest):
         self.assertEqual(other.returncode, 2)
         self.assertIn("other options", other.stderr)
 
+    def test_does_not_resume_on_a_changed_matrix(self):
+        self.require_cpu_build()
+        arguments = ["--ranks", "1", "--repeat", "1", "--out", "out", "--", "--op", "MatMult", "--matrix", "a.mtx"]
+        for value, status in [(2, 0), (2, 0), (3, 2)]:
+            (self.folder / "a.mtx").write_text(f"%%MatrixMarket matrix array real general\n1 1\n{value}\n")
+            outcome = self.script("sweep", *arguments, "--max-time", "0.001")
+            self.assertEqual(outcome.returncode, status, outcome.stderr)
+        self.assertIn("another content of the matrix", outcome.stderr)
+
 
 class OnFakeGpus(ScriptTest):
     def setUp(self):
@@ -104,6 +113,17 @@ class Commands(ScriptTest):
         self.assertEqual(shlex.split(script[script.index("exec ") :])[-1], name)
         self.assertEqual(self.script("sweep", *arguments, "--account", "a\nrm x").returncode, 2)
 
+    def test_keeps_a_batch_script_that_the_user_has_edited(self):
+        arguments = ["--machine", "frontier", "--ranks-per-gpu", "1", "--out", "out"]
+        for minutes in (5, 6):
+            self.assertEqual(self.script("sweep", *arguments, "--minutes", minutes).returncode, 0)
+        script = self.folder / "out/job.sh"
+        script.write_text(script.read_text() + "# mine\n")
+        self.assertIn("--force", self.script("sweep", *arguments).stderr)
+        self.assertIn("# mine", script.read_text())
+        self.assertEqual(self.script("sweep", *arguments, "--force").returncode, 0)
+        self.assertNotIn("# mine", script.read_text())
+
     def test_refuses_what_cannot_work(self):
         (self.folder / "typo.ini").write_text("[machine]\nlanuch = srun\n")
         for arguments, cause in [
@@ -113,6 +133,7 @@ class Commands(ScriptTest):
             (["--machine", "frontier", "--ranks-per-gpu", "1", "--mps", "on"], "NVIDIA"),
             (["--ranks", "1", "--nodes", "2"], "scheduler"),
             (["--ranks", "1", "--", "--json", "x"], "--json"),
+            (["--ranks", "1", "--account", "a"], "--account has no effect"),
         ]:
             outcome = self.script("sweep", "--out", "out", *arguments)
             self.assertEqual(outcome.returncode, 2)

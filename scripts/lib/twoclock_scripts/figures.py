@@ -1,6 +1,7 @@
 """The figures. Each point is one launch's figure, as twoclock-results gives it."""
 
 import math
+import re
 import textwrap
 from typing import Callable, Dict, Iterator, List, Optional, Sequence, Tuple
 
@@ -9,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, NullLocator
 
-from .tables import Row, grouped
+from .tables import Row, Tables, grouped
 
 matplotlib.rcParams.update(
     {"font.size": 9, "axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "grid.alpha": 0.25}
@@ -17,7 +18,7 @@ matplotlib.rcParams.update(
 
 MOST_PANELS = 12
 MOST_BARS = 40
-MOST_RUNS = 8
+FIGURE_NAME = re.compile(r"(rates|phases)-\d+|transports|machines|scaling")
 PHASES = {
     "kernel": "#1f77b4",
     "off_diagonal": "#aec7e8",
@@ -69,8 +70,7 @@ def _colours(names: Sequence[str]) -> Dict[str, str]:
 
 
 def _measured_runs(cases: List[Row]) -> Dict[str, List[Row]]:
-    runs = grouped((case for case in cases if case["phases"]), lambda case: case["run"])
-    return dict(list(runs.items())[:MOST_RUNS])
+    return grouped((case for case in cases if case["phases"]), lambda case: case["run"])
 
 
 def rates_by_size(cases: List[Row]) -> Named:
@@ -245,6 +245,8 @@ def scaling(cases: List[Row]) -> Named:
 def machines(cases: List[Row]) -> Named:
     def draw(axes: Axes, panel: List[Row]) -> None:
         rows = grouped(panel, lambda case: f"{case['run']}: {case['variant']}")
+        if len(rows) > MOST_BARS:
+            axes.set_title(f"{axes.get_title()} ({MOST_BARS} of {len(rows)})", fontsize=9)
         for row, launches in enumerate(list(rows.values())[:MOST_BARS]):
             for key, style in (("effective", "oC0"), ("achieved", "xC1")):
                 axes.plot([case[f"{key}_gflops"] for case in launches], [row] * len(launches), style, label=key)
@@ -256,7 +258,7 @@ def machines(cases: List[Row]) -> Named:
     rated = [case for case in cases if case["problem"] and (case["effective_gflops"] or case["achieved_gflops"])]
     groups = _varying(
         rated,
-        lambda case: f"{case['op']} {case['problem'].split('.')[0]}",
+        lambda case: f"{case['op']} {case['matrix']}",
         lambda case: (case["machine"], case["backend"]),
     )
     if groups:
@@ -266,6 +268,7 @@ def machines(cases: List[Row]) -> Named:
         yield "machines", figure
 
 
-def all_figures(cases: List[Row]) -> Named:
+def all_figures(tables: Tables) -> Named:
+    cases = [case for case in tables["cases"] if case["status"] == "ok"]
     for kind in (rates_by_size, where_time_goes, ranks_by_transport, machines, scaling):
         yield from kind(cases)

@@ -88,9 +88,23 @@ class Plan:
             raise UsageError("here MPS is on or off for a whole job: sweep each into the same --out")
         if options.nodes != [1] and "{launcher}" in machine.text("launch"):
             raise UsageError("--nodes needs a --machine with a scheduler")
+        for name, is_idle in [
+            ("account", not machine.scheduler),
+            ("minutes", not machine.scheduler),
+            ("program", not options.ranks_per_gpu),
+            ("cpu_program", not options.ranks),
+        ]:
+            if is_idle and getattr(options, name):
+                raise UsageError(f"--{name.replace('_', '-')} has no effect on this sweep")
         for own in ["--json", "--list", *(["--halo"] if options.halo != [None] else [])]:
             if any(word.partition("=")[0] == own for word in self.arguments):
                 raise UsageError(f"{own} is not for the options after --")
+
+    def matrix_files(self) -> List[Path]:
+        """Any word may be one, since --matrix takes several."""
+        words = [word[len("--matrix=") :] if word.startswith("--matrix=") else word for word in self.arguments]
+        outputs = {after for word, after in zip(words, words[1:]) if word == "--benchmark_out"}
+        return [Path(word) for word in words if word not in outputs and os.path.isfile(word)]
 
     def backend_of(self, point: Point) -> str:
         return self.backend if point.ranks_per_gpu else "openmp"
@@ -141,7 +155,7 @@ class Plan:
         if not command:
             raise UsageError(f"{machine.path} has no {key}")
         environment = machine.variables("environment")
-        arguments = ["--json", str(result), *(["--halo", point.halo] if point.halo else [])]
+        arguments = ["--in-sweep", "--json", str(result), *(["--halo", point.halo] if point.halo else [])]
         given = {word.partition("=")[0] for word in self.arguments}
         if "--suite-devices" not in given:
             arguments += ["--suite-devices", str(self.suite_devices())]

@@ -6,9 +6,9 @@ import io
 import sys
 from html import escape
 from pathlib import Path
-from typing import List, Optional
+from typing import Dict, List, Optional, Tuple
 
-from . import UsageError, new_parser
+from . import UsageError, files, new_parser
 from .tables import Row, Tables, grouped, load
 
 STYLE = """
@@ -19,6 +19,9 @@ th, td { padding: .15em .7em; border-bottom: 1px solid #ddd; text-align: right; 
 th:first-child, td:first-child { text-align: left; }
 summary { cursor: pointer; margin: .4em 0; }
 """
+SIGNATURE = "twoclock report"
+PAGE_START = f'<!DOCTYPE html><html lang="en"><meta charset="utf-8"><title>{SIGNATURE}</title>'
+FORMATS = {"png", "svg", "pdf"}
 MOST_TABLES = 50
 COLUMNS = {
     "host_us": "host µs",
@@ -60,25 +63,46 @@ def _findings(tables: Tables) -> str:
     return "<h2>Findings</h2>" + "".join(sections[:MOST_TABLES]) if sections else ""
 
 
-def _write(tables: Tables, out: Path, formats: List[str]) -> Path:
+def _is_our_figure(content: bytes) -> bool:
+    return SIGNATURE.encode() in content
+
+
+def _save(page: str, figures: Dict[str, bytes], out: Path, force: bool) -> None:
+    """Changes nothing unless every file may be written."""
+    from .figures import FIGURE_NAME
+
+    files.claim(out / "index.html", lambda content: content.startswith(PAGE_START.encode()), force)
+    for name in figures:
+        files.claim(out / name, _is_our_figure, force)
+    out.mkdir(parents=True, exist_ok=True)
+    for path in out.iterdir():
+        is_left_over = FIGURE_NAME.fullmatch(path.stem) and path.suffix[1:] in FORMATS and path.name not in figures
+        if is_left_over and path.is_file() and _is_our_figure(path.read_bytes()):
+            path.unlink()
+    for name, content in {**figures, "index.html": page.encode(errors="replace")}.items():
+        files.write(out / name, content)
+
+
+def _draw(tables: Tables, formats: List[str]) -> Tuple[str, Dict[str, bytes]]:
+    """The page, and the figures by their files' names."""
     if importlib.util.find_spec("matplotlib") is None:
         raise UsageError("this needs matplotlib: apt-get install python3-matplotlib, or pip install matplotlib")
     from .figures import all_figures
 
-    out.mkdir(parents=True, exist_ok=True)
-    images = []
-    for name, figure in all_figures([case for case in tables["cases"] if case["status"] == "ok"]):
-        picture = io.BytesIO()
-        figure.savefig(picture, format="png", dpi=110, bbox_inches="tight")
-        images.append(f'<img alt="{name}" src="data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}">')
-        if "png" in formats:
-            (out / f"{name}.png").write_bytes(picture.getvalue())
-        for ending in set(formats) - {"png"}:
-            figure.savefig(out / f"{name}.{ending}", bbox_inches="tight")
+    images, figures = [], {}
+    for name, figure in all_figures(tables):
+        for ending in {"png", *formats}:
+            picture = io.BytesIO()
+            figure.savefig(picture, format=ending, dpi=110, bbox_inches="tight", metadata={"Creator": SIGNATURE})
+            if ending in formats:
+                figures[f"{name}.{ending}"] = picture.getvalue()
+            if ending == "png":
+                encoded = base64.b64encode(picture.getvalue()).decode()
+                images.append(f'<img alt="{name}" src="data:image/png;base64,{encoded}">')
     launches, cases = tables["launches"], grouped(tables["cases"], lambda case: case["file"])
     shown = f" (the first {MOST_TABLES} of {len(launches)})" if len(launches) > MOST_TABLES else ""
     parts = [
-        f'<!DOCTYPE html><html lang="en"><meta charset="utf-8"><title>twoclock report</title><style>{STYLE}</style>',
+        f"{PAGE_START}<style>{STYLE}</style>",
         "<h1>twoclock report</h1>",
         "<p>Effective rates are by the host clock, which encloses launch, kernels, MPI and fence. "
         "Achieved rates are by the device clock, which sees the kernels alone. "
@@ -88,9 +112,7 @@ def _write(tables: Tables, out: Path, formats: List[str]) -> Path:
         f"<h2>Launches{shown}</h2>",
         *(_launch_section(launch, cases[launch["file"]]) for launch in launches[:MOST_TABLES]),
     ]
-    page = out / "index.html"
-    page.write_text("\n".join(parts) + "\n</html>\n", encoding="utf-8", errors="replace")
-    return page
+    return "\n".join(parts) + "\n</html>\n", figures
 
 
 def main(argv: List[str]) -> int:
@@ -98,12 +120,14 @@ def main(argv: List[str]) -> int:
     parser.add_argument("paths", nargs="+", type=Path, help="result files, or folders of them")
     parser.add_argument("--out", type=Path, default=Path("report"), metavar="DIR", help="the folder to write (report)")
     parser.add_argument("--format", default="png", metavar="LIST", help="of the figures: png, svg, pdf")
+    parser.add_argument("--force", action="store_true", help="replace files that twoclock did not write")
     options = parser.parse_args(argv)
     formats = options.format.lower().split(",")
-    if not set(formats) <= {"png", "svg", "pdf"}:
+    if not set(formats) <= FORMATS:
         parser.error("--format takes png, svg and pdf")
     try:
-        print(_write(load(options.paths), options.out, formats))
+        _save(*_draw(load(options.paths), formats), options.out, options.force)
+        print(options.out / "index.html")
     except (UsageError, OSError) as error:
         print(f"report: {error}", file=sys.stderr)
         return 2

@@ -3,8 +3,10 @@
 import argparse
 import contextlib
 import fcntl
+import hashlib
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -13,7 +15,7 @@ import uuid
 from pathlib import Path
 from typing import Callable, Iterator, List, Optional, Tuple
 
-from . import INSTALLED_PREFIX, SCRIPTS, UsageError, new_parser
+from . import INSTALLED_PREFIX, SCRIPTS, UsageError, files, new_parser
 from .machine import known_machines, quoted
 from .points import Launch, Plan, Point
 
@@ -22,6 +24,7 @@ GRACE_S = 10
 # Hidden files are no results: macOS adds a ._ file for each one in an archive.
 RESULT_FILES = "[!.]*.json"
 TRANSPORTS = ("staged", "gpu-aware", "mpi", "shared-memory")
+SIGNATURE = b"# Written by twoclock:"
 
 
 def _count(word: str) -> int:
@@ -68,8 +71,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--program", help="the GPU build of twoclock (the installed one, or build/<backend>/bin/twoclock)")
     add("--cpu-program", help="its CPU build (the installed one, or build/openmp/bin/twoclock)")
     add("--account", help="for the batch script")
-    add("--minutes", type=_count, default=60, metavar="N", help="the batch script's time limit (60)")
+    add("--minutes", type=_count, metavar="N", help="the batch script's time limit (60)")
     add("--dry-run", action="store_true", help="print the commands")
+    add("--force", action="store_true", help="replace files in DIR that twoclock did not write")
     return parser
 
 
@@ -173,23 +177,42 @@ def _measure(plan: Plan, point: Point, result: Path) -> Optional[str]:
     return fault
 
 
+def _problem_of(plan: Plan) -> bytes:
+    """The options, and a hash of each matrix file."""
+    lines = [quoted(["--suite-devices", str(plan.suite_devices()), *plan.arguments])]
+    for path in plan.matrix_files():
+        digest = hashlib.sha256()
+        with path.open("rb") as file:
+            while file.peek(1):
+                digest.update(file.read(1 << 20))
+        lines.append(f"{digest.hexdigest()}  {path}")
+    return os.fsencode("\n".join([*lines, ""]))
+
+
 def _claim_folder(plan: Plan) -> None:
     """Keeps one folder to one problem, and to one sweep at a time."""
-    out = plan.options.out
-    marker = os.open(out / "problem.txt", os.O_RDWR | os.O_CREAT, 0o666)
+    out, force = plan.options.out, plan.options.force
+    marker = out / "problem.txt"
+    files.claim(marker, lambda content: content.startswith(b"--suite-devices "), force)
     try:
-        fcntl.flock(marker, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(os.open(marker, os.O_RDWR | os.O_CREAT, 0o666), fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError as error:
         raise UsageError(f"another sweep is running in {out}") from error
     except OSError:
         _say("this file system has no locks, so run one sweep at a time in this folder")
-    problem = os.fsencode(quoted(["--suite-devices", str(plan.suite_devices()), *plan.arguments]) + "\n")
-    earlier = (out / "problem.txt").read_bytes()
+    problem, earlier = _problem_of(plan), marker.read_bytes()
     if earlier != problem and any(out.glob(RESULT_FILES)):
-        raise UsageError(
-            f"{out} holds results for other options ({os.fsdecode(earlier).strip()}): choose another --out"
-        )
-    (out / "problem.txt").write_bytes(problem)
+        options = earlier.partition(b"\n")[0]
+        what = "another content of the matrix" if problem.startswith(options + b"\n") else "other options"
+        raise UsageError(f"{out} holds results for {what} ({os.fsdecode(options)}): choose another --out")
+    for _, result in _launches(plan):
+        # A launch begins with its log, which names the result.
+        log = result.with_suffix(".log")
+        was_launched = log.exists() and os.fsencode(result.with_suffix(".partial").name) in log.read_bytes()
+        for ending in () if was_launched or result.exists() else (".log", ".partial", ".failed"):
+            files.claim(result.with_suffix(ending), lambda content: False, force)
+    # In place, since the lock is on this very file.
+    marker.write_bytes(problem)
 
 
 def _build_missing(plan: Plan) -> None:
@@ -205,6 +228,11 @@ def _build_missing(plan: Plan) -> None:
             raise UsageError(f"{plan.program(point)} is missing: build it with scripts/run --build-only")
 
 
+def _signed(script: bytes) -> bytes:
+    """The hash shows whether the user has edited it since."""
+    return script.replace(b"\n", b"\n%s %s\n" % (SIGNATURE, hashlib.sha256(script).hexdigest()[:16].encode()), 1)
+
+
 def _write_batch_script(plan: Plan, argv: List[str], submit: str) -> None:
     options = plan.options
     keys = [
@@ -214,11 +242,11 @@ def _write_batch_script(plan: Plan, argv: List[str], submit: str) -> None:
     ]
     values = {**plan.values(plan.points[0]), "nodes": max(options.nodes)}
     script = plan.machine.batch_script(
-        [sys.executable, str(SCRIPTS / "sweep"), *argv], keys, values, options.minutes, options.account
+        [sys.executable, str(SCRIPTS / "sweep"), *argv], keys, values, options.minutes or 60, options.account
     )
     path = options.out / "job.sh"
-    path.write_bytes(os.fsencode(script))
-    path.chmod(0o755)
+    files.claim(path, lambda content: content == _signed(re.sub(SIGNATURE + rb" \w+\n", b"", content)), options.force)
+    files.write(path, _signed(os.fsencode(script)), 0o777)
     print(f"This is not an allocation. Submit the sweep with: {quoted([submit, str(path)])}")
 
 
