@@ -1,15 +1,16 @@
 #include <CLI/CLI.hpp>
-#include <cstring>
 #include <filesystem>
 #include <format>
-#include <fstream>
 #include <iostream>
 
+#include "analysis/comparison/alternatives.hpp"
 #include "analysis/comparison/compare.hpp"
+#include "analysis/comparison/log_comparison.hpp"
 #include "analysis/comparison/matching.hpp"
 #include "analysis/comparison/sweep_summary.hpp"
+#include "analysis/findings/findings.hpp"
 #include "analysis/output/text_table.hpp"
-#include "analysis/petsc/log_import.hpp"
+#include "analysis/report/explanation.hpp"
 #include "analysis/report/show.hpp"
 #include "harness/output_file.hpp"
 #include "harness/record_json.hpp"
@@ -24,6 +25,7 @@ constexpr int kInconclusive = 3;
 
 struct Request {
   std::vector<std::string> paths;
+  std::vector<std::string> measured;
   std::string format = "text";
   bool log_view = false;
   bool verbose = false;
@@ -34,50 +36,96 @@ struct Request {
   LogFacts facts;
 };
 
+// CSV and JSON always hold everything.
+Length length_for(const Request& request) {
+  const bool is_for_people = request.format == "text" || request.format == "markdown";
+  return is_for_people && !request.verbose ? Length::brief : Length::whole;
+}
+
+bool is_log(const Launch& launch) { return launch.record.log.has_value(); }
+
+std::vector<Launch> load(const Request& request) {
+  auto launches = load_launches(request.paths, request.facts);
+  if (!request.which_log) return launches;
+  if (*request.which_log > std::ssize(launches))
+    throw InputError(
+        std::format("{} holds {}", request.paths.front(), counted(std::ssize(launches), "log")));
+  return {std::move(launches[*request.which_log - 1])};
+}
+
+// One file alone may still hold several runs to compare.
+std::vector<Launch> load_runs(const Request& request) {
+  auto launches = load(request);
+  if (launches.size() == 1) launches = split_by_title(launches.front());
+  if (!std::ranges::all_of(launches, is_log)) {
+    for (Launch& launch : launches) add_whole_scatters(launch.record);
+  }
+  return launches;
+}
+
 int compare(const Request& request) {
-  auto launches = load_launches(request.paths);
-  for (Launch& launch : launches) add_whole_scatters(launch.record);
-  Comparison comparison = compare_runs(sort_into_runs(launches, request.paths), request.compare);
+  const auto launches = load_runs(request);
+  Comparison comparison =
+      compare_runs(sort_into_runs(launches, request.paths), request.compare, length_for(request));
   comparison.document.notes.append_range(caveats_of(launches));
-  write_document(std::cout, comparison.document, request.format,
-                 request.verbose ? Length::whole : Length::brief);
+  write_document(std::cout, comparison.document, request.format, length_for(request));
   if (comparison.outcome == Outcome::passed) return 0;
   return comparison.outcome == Outcome::failed ? kCrossedThreshold : kInconclusive;
 }
 
+void best(const Request& request) {
+  const auto launches = load_runs(request);
+  const auto runs = sort_into_runs(launches, request.paths);
+  Document summary =
+      std::ranges::all_of(launches, is_log) ? best_of_logs(runs) : summarize_sweep(runs);
+  summary.notes.append_range(caveats_of(launches));
+  write_document(std::cout, summary, request.format);
+}
+
+void explain(const Request& request) {
+  const auto measured = load_launches(request.measured);
+  const auto runs = sort_into_runs(measured, request.measured);
+  const auto launches = load(request);
+  for (const Launch& launch : launches) {
+    if (!is_log(launch))
+      throw InputError(launch.path + " is no PETSc log: use show, or give it to --with");
+  }
+  if (launches.size() > 1 && request.format == "csv")
+    throw InputError("CSV holds one log: give one file, and choose among its logs with --log");
+  for (const Launch& launch : launches) {
+    const Profile profile(launch.record);
+    Document explanation = explanation_of(profile, length_for(request));
+    if (!runs.empty()) add_alternatives(profile, runs, explanation);
+    if (launches.size() > 1)
+      explanation.summary.insert(explanation.summary.begin(), "== " + launch.path);
+    if (&launch != &launches.front()) std::cout << '\n';
+    write_document(std::cout, explanation, request.format, length_for(request));
+  }
+}
+
 void import(const Request& request) {
   const std::string& path = request.paths.front();
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw InputError(std::format("{}: {}", path, std::strerror(errno)));
+  auto launches = load(request);
+  if (launches.size() > 1)
+    throw InputError(std::format("{} holds {}: choose one with --log", path,
+                                 counted(std::ssize(launches), "log")));
+  if (!is_log(launches.front())) throw InputError(path + " is a result file already");
   std::error_code ignored;
   if (std::filesystem::equivalent(path, request.json, ignored))
     throw InputError("--json names the log itself");
-  const auto logs = read_petsc_logs(file);
-  if (logs.empty())
-    throw InputError(std::format(
-        "{}: no row of PETSc's -log_view is in this file; it must be plain text", path));
-  if (request.which_log ? static_cast<std::size_t>(*request.which_log) > logs.size()
-                        : logs.size() > 1) {
-    throw InputError(std::format("{} holds {}: choose one with --log", path,
-                                 counted(static_cast<std::int64_t>(logs.size()), "log")));
-  }
-  const PetscLog& log = logs[request.which_log.value_or(1) - 1];
-  if (log.events.empty())
-    throw InputError(std::format("{}: no row can be read: {}", path, log.unread_rows.front()));
-  const Record record = import_log(log, request.facts);
+  Record& record = launches.front().record;
+  derive_findings(record);
   if (!request.json.empty())
     OutputFile(request.json, Output::result, request.force).replace(record_to_json(record));
-  show_launches(std::cout, {{path, 0, record}}, request.format, false);
+  show_launches(std::cout, launches, request.format, false);
 }
 
-void add_import_options(CLI::App& command, Request& request) {
+// What a log may not say.
+void add_log_options(CLI::App& command, Request& request) {
   LogFacts& facts = request.facts;
   const auto add_amount = [&](const char* name, auto& value, const char* help) {
     command.add_option(name, value, help)->check(CLI::PositiveNumber.description(""));
   };
-  command.add_option("--json", request.json, "The result file to write");
-  command.add_flag("--force", request.force, "Replace it even if twoclock did not write it")
-      ->needs("--json");
   add_amount("--log", request.which_log, "Which log to take, from 1, where the file holds several");
   command.add_option("--machine", facts.machine,
                      "Its name; a known one, such as summit, also gives the GPU");
@@ -89,16 +137,16 @@ void add_import_options(CLI::App& command, Request& request) {
   command.add_option("--matrix", facts.matrix, "The matrix's name");
   add_amount("--rows", facts.rows, "Its rows");
   add_amount("--nonzeros", facts.nonzeros, "Its nonzeros");
-  command.add_option("--citation", facts.citation, "Where the log is from");
 }
 
 int run(int argc, char** argv) {
   Request request;
-  CLI::App app("Shows and compares twoclock's results, and imports PETSc's logs.",
+  CLI::App app("Explains PETSc's logs, and shows and compares them and twoclock's results.",
                "twoclock-results");
   app.set_version_flag("--version", "twoclock-results " TWOCLOCK_VERSION);
   app.require_subcommand(1);
   app.footer(R"(Examples:
+  twoclock-results explain job.out
   twoclock-results show run.json
   twoclock-results compare before/ after/ --fail-slower 5%
   twoclock-results best sweep/
@@ -110,10 +158,19 @@ int run(int argc, char** argv) {
         ->transform(CLI::IsMember({"text", "markdown", "csv", "json"}, CLI::ignore_case));
     return command;
   };
-  CLI::App* showing = add_command("show", "Print results", "Files or folders");
+  CLI::App* explaining =
+      add_command("explain", "Say where a PETSc log's time goes, and what a fix could save",
+                  "Logs, or - for standard input");
+  explaining
+      ->add_option("--with", request.measured,
+                   "A result file or folder to set the events against; repeatable")
+      ->allow_extra_args(false);
+  explaining->add_flag("--verbose", request.verbose, "Print every event and finding");
+  add_log_options(*explaining, request);
+  CLI::App* showing = add_command("show", "Print results", "Result files, logs or folders");
   showing->add_flag("--log-view", request.log_view, "Also print PETSc's event table");
-  CLI::App* comparing =
-      add_command("compare", "Set runs beside the first", "Files, or folders of launches");
+  CLI::App* comparing = add_command("compare", "Set runs beside the first",
+                                    "Result files, logs, or folders of launches");
   comparing->add_option("--per", request.compare.per, "What rates are divided by")
       ->check(CLI::IsMember({"gpu", "node", "run"}));
   comparing->add_flag("--verbose", request.verbose, "Print every table");
@@ -130,11 +187,15 @@ int run(int argc, char** argv) {
         return given;
       });
   CLI::App* sweeping = add_command("best", "Name the best placement and transport for each case",
-                                   "A sweep's folder");
+                                   "A sweep's folder, or logs");
   CLI::App* importing =
       add_command("import", "Read PETSc's -log_view", "A log, or job output that holds one");
   importing->get_option("paths")->expected(1);
-  add_import_options(*importing, request);
+  importing->add_option("--json", request.json, "The result file to write");
+  importing->add_flag("--force", request.force, "Replace it even if twoclock did not write it")
+      ->needs("--json");
+  importing->add_option("--citation", request.facts.citation, "Where the log is from");
+  add_log_options(*importing, request);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -148,12 +209,8 @@ int run(int argc, char** argv) {
   if (*importing) import(request);
   if (*showing)
     show_launches(std::cout, load_launches(request.paths), request.format, request.log_view);
-  if (*sweeping) {
-    const auto launches = load_launches(request.paths);
-    Document summary = summarize_sweep(sort_into_runs(launches, request.paths));
-    summary.notes.append_range(caveats_of(launches));
-    write_document(std::cout, summary, request.format);
-  }
+  if (*sweeping) best(request);
+  if (*explaining) explain(request);
   return 0;
 }
 

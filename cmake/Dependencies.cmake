@@ -15,6 +15,7 @@ endmacro()
 
 twoclock_need(CLI11 libcli11-dev cli11)
 twoclock_need(nlohmann_json nlohmann-json3-dev nlohmann-json 3.11)
+twoclock_need(pugixml libpugixml-dev pugixml)
 find_package(Threads REQUIRED)
 if(NOT TWOCLOCK_RESULTS_ONLY)
   set(MPI_CXX_SKIP_MPICXX ON)

@@ -34,6 +34,13 @@ void name_cpu_transport(Result& result) {
 }  // namespace
 
 void migrate(Record& record) {
+  // Before 0.3 an imported log had no summary, and its rows had only the time of one call.
+  for (Result& row : record.results) {
+    if (!row.logged) continue;
+    if (!record.log) record.log.emplace();
+    if (!row.logged->time_s && row.host_time_s)
+      row.logged->time_s = row.host_time_s->mean * static_cast<double>(row.count.value_or(1));
+  }
   if (record.schema > 1) return;
   for (Result& result : record.results) {
     if (record.limits) add_memory_limit(result, *record.limits);

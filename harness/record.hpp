@@ -105,6 +105,9 @@ struct Finding {
   // Per call, or in a log over the run. Nothing if the finding puts the figures themselves in
   // doubt.
   std::optional<double> at_stake_s = std::nullopt;
+  // The row of a log that it is about.
+  std::optional<std::string> event = std::nullopt;
+  std::optional<std::string> stage = std::nullopt;
 
   bool operator==(const Finding&) const = default;
 };
@@ -191,7 +194,13 @@ struct Payback {
 
 // What else a row of a PETSc log says.
 struct LoggedRow {
+  // Of all its calls, on the slowest rank.
+  std::optional<double> time_s;
+  // Zero if some rank spent no time in it.
   std::optional<double> time_ratio;
+  // The ranks' mean, as a share of the run. PETSc gives this even where it gives no time.
+  std::optional<double> time_percent;
+  std::optional<double> stage_flop_percent;
   double flop_ratio = 0;
   double flops_on_busiest_rank = 0;
   std::optional<double> stage_time_percent;
@@ -331,11 +340,34 @@ struct Context {
   std::vector<std::string> unread_rows;
 };
 
+// A stage, or one place in the tree of events. The time is the ranks' mean.
+struct LogPart {
+  std::string name;
+  double time_s = 0;
+  // The enclosing part's place in the list.
+  std::optional<int> parent = std::nullopt;
+};
+
+// What a PETSc log says apart from its rows. An excerpt may say none of it.
+struct LogSummary {
+  std::optional<double> time_s;
+  std::optional<double> flops;
+  std::vector<LogPart> stages;
+  // Only the XML and flame-graph forms say which event lies inside which.
+  std::vector<LogPart> tree;
+  std::vector<std::string> options;
+  bool is_complex = false;
+  bool times_gpu_events = false;
+  bool stages_halos = false;
+  bool synchronizes = false;
+};
+
 struct Record {
   int schema = kSchemaVersion;
   bool complete = true;
   Context context;
   std::optional<Limits> limits;
+  std::optional<LogSummary> log;
   std::vector<Finding> findings;
   std::vector<Result> results;
 };

@@ -80,13 +80,17 @@ void after_writing(Out& json, const Context& /*context*/) {
 }
 
 // The reports rely on these.
-void after_reading(const In& json, Measurement& result) {
-  for (const char* key : {"op", "status"}) static_cast<void>(json.at(key));
-  for (std::size_t index = 0; index < result.events.size(); ++index) {
-    const auto parent = result.events[index].parent;
+void require_parents_first(const auto& events) {
+  for (std::size_t index = 0; index < events.size(); ++index) {
+    const auto parent = events[index].parent;
     if (parent && static_cast<std::size_t>(*parent) >= index)
       throw InputError("an event comes before its parent");
   }
+}
+void after_reading(const In& /*json*/, LogSummary& log) { require_parents_first(log.tree); }
+void after_reading(const In& json, Measurement& result) {
+  for (const char* key : {"op", "status"}) static_cast<void>(json.at(key));
+  require_parents_first(result.events);
   if (result.status == kOk && !result.logged && !result.host_time_s && !result.device_time_s) {
     throw InputError("a case that is ok has no time");
   }
@@ -142,10 +146,11 @@ static void from_json(const In& json, T& setting) {
 TWOCLOCK_JSON_FIELDS(RankSpread, min, mean, max, slowest)
 TWOCLOCK_JSON_FIELDS(TimeStats, median, mean, min, p95, max, median_low, median_high, drift,
                      samples, stopped_by, ranks)
-TWOCLOCK_JSON_FIELDS(LoggedRow, time_ratio, flop_ratio, flops_on_busiest_rank, stage_time_percent,
-                     reductions, messages, mean_message_bytes, gpu_mflops, gpu_flop_percent,
-                     copies_to_gpu, megabytes_to_gpu, copies_from_gpu, megabytes_from_gpu,
-                     possible_gpu_mflops, in_doubt)
+TWOCLOCK_JSON_FIELDS(LoggedRow, time_s, time_ratio, time_percent, stage_flop_percent, flop_ratio,
+                     flops_on_busiest_rank, stage_time_percent, reductions, messages,
+                     mean_message_bytes, gpu_mflops, gpu_flop_percent, copies_to_gpu,
+                     megabytes_to_gpu, copies_from_gpu, megabytes_from_gpu, possible_gpu_mflops,
+                     in_doubt)
 TWOCLOCK_JSON_FIELDS(SharedGpuTimes, longest_rank_s, summed_ranks_s)
 TWOCLOCK_JSON_FIELDS(CaseLimit, gbs, low_gbs, kernel)
 TWOCLOCK_JSON_FIELDS(GpuClocks, core_mhz, memory_mhz, throttled_by)
@@ -155,7 +160,7 @@ TWOCLOCK_JSON_FIELDS(RowLengths, min, median, p95, max, mean)
 TWOCLOCK_JSON_FIELDS(Distribution, imbalance, rows, nonzeros, neighbours, ghosts, row_lengths)
 TWOCLOCK_JSON_FIELDS(ProblemKey, name, rows, columns, nonzeros, content)
 TWOCLOCK_JSON_FIELDS(ProblemFacts, load_time_s, part, distribution)
-TWOCLOCK_JSON_FIELDS(Finding, id, text, at_stake_s)
+TWOCLOCK_JSON_FIELDS(Finding, id, text, at_stake_s, event, stage)
 TWOCLOCK_JSON_FIELDS(EventStats, name, level, parent, count, host_time_s, device_time_s,
                      ungated_time_s, flops, rank_flops, bytes, touched_bytes, written_bytes,
                      updated_bytes, reductions, traffic)
@@ -187,7 +192,10 @@ TWOCLOCK_JSON_FIELDS(Context, machine, backend, nodes, gpus, ranks, threads_per_
                      mps, source, citation, started, suite, cpu_model, gpu_model,
                      cores_oversubscribed, gpu_aware_mpi, command, versions, build, environment,
                      placement, unread_rows)
-TWOCLOCK_JSON_FIELDS(Record, schema, complete, context, limits, findings)
+TWOCLOCK_JSON_FIELDS(LogPart, name, time_s, parent)
+TWOCLOCK_JSON_FIELDS(LogSummary, time_s, flops, stages, tree, options, is_complex, times_gpu_events,
+                     stages_halos, synchronizes)
+TWOCLOCK_JSON_FIELDS(Record, schema, complete, context, limits, log, findings)
 
 static void to_json(Out& json, const Result& result) {
   to_json(json, result.key());

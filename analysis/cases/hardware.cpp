@@ -40,6 +40,16 @@ std::optional<KnownGpu> find_gpu(const std::string& model) {
   });
 }
 
+KnownGpu best_known_gpu() {
+  KnownGpu best;
+  first_row([&](const KnownGpu& gpu) {
+    best.peak_gbs = std::max(best.peak_gbs, gpu.peak_gbs);
+    best.cache_mib = std::max(best.cache_mib, gpu.cache_mib);
+    return false;
+  });
+  return best;
+}
+
 std::optional<KnownGpu> gpu_of_machine(const std::string& machine) {
   return first_row([&](const KnownGpu& gpu) {
     const auto machines = words_of(gpu.machines);

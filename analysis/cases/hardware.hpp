@@ -15,5 +15,7 @@ struct KnownGpu {
 
 std::optional<KnownGpu> find_gpu(const std::string& model);
 std::optional<KnownGpu> gpu_of_machine(const std::string& machine);
+// The highest bandwidth and the largest cache in the table, as bounds for a GPU that is not known.
+KnownGpu best_known_gpu();
 
 }  // namespace twoclock

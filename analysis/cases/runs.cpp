@@ -1,49 +1,15 @@
 #include "analysis/cases/runs.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <cstring>
 #include <filesystem>
 #include <format>
-#include <fstream>
+#include <ranges>
 #include <set>
-#include <sstream>
-#include <thread>
 
 #include "analysis/output/text_table.hpp"
-#include "harness/migration.hpp"
-#include "harness/record_json.hpp"
-#include "parallel/errors.hpp"
 
 namespace twoclock {
 namespace {
-namespace fs = std::filesystem;
-
-std::vector<std::string> files_under(const std::string& folder, const char* extension) {
-  std::vector<std::string> files;
-  std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    if (entry->path().extension() == extension && name != "schema.json" && name.front() != '.')
-      files.push_back(entry->path());
-  }
-  if (error) throw InputError(std::format("{}: {}", folder, error.message()));
-  std::ranges::sort(files);
-  return files;
-}
-
-bool is_folder(const std::string& path) {
-  std::error_code ignored;
-  return fs::is_directory(path, ignored);
-}
-
-std::vector<std::string> files_in(const std::string& path) {
-  if (!is_folder(path)) return {path};
-  auto files = files_under(path, ".json");
-  if (files.empty()) throw InputError(std::format("{}: this folder has no result files", path));
-  return files;
-}
 
 // A machine that was given no name is called after whichever node ran it.
 std::string kind_of(const Context& context) {
@@ -55,14 +21,6 @@ std::string kind_of(const Context& context) {
       !context.placement.empty() && context.placement.front().host == context.machine;
   return is_named && !is_host_name ? context.machine
                                    : context.cpu_model + ", " + context.gpu_model.value_or("");
-}
-
-Record read_record(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw InputError(std::strerror(errno));
-  std::ostringstream content;
-  content << file.rdbuf();
-  return record_from_json(content.str());
 }
 
 // Each run is named by what sets it apart from the others.
@@ -92,7 +50,7 @@ void label_runs(std::vector<Run>& runs) {
   };
   for (const auto& [key, unit] : telling) {
     const auto before = distinct();
-    const auto labels_before = runs;
+    const std::vector labels_before(std::from_range, runs | std::views::transform(&Run::label));
     for (std::size_t run = 0; run < runs.size(); ++run) {
       const std::string value = value_of(facts[run], key);
       const std::string word = key == "MPS"    ? (value == "on" ? "MPS" : "")
@@ -100,7 +58,8 @@ void label_runs(std::vector<Run>& runs) {
                                                : value.substr(0, 16) + unit;
       runs[run].label += (runs[run].label.empty() || word.empty() ? "" : " ") + word;
     }
-    if (distinct() == before) runs = labels_before;
+    if (distinct() > before) continue;
+    for (auto [run, label] : std::views::zip(runs, labels_before)) run.label = label;
   }
   const bool tell_by_origin = distinct() < runs.size() || runs.size() == 1;
   for (std::size_t run = 0; tell_by_origin && run < runs.size(); ++run) {
@@ -108,44 +67,24 @@ void label_runs(std::vector<Run>& runs) {
   }
 }
 
-}  // namespace
-
-std::vector<Launch> load_launches(const std::vector<std::string>& paths) {
-  std::vector<Launch> launches;
-  for (std::size_t argument = 0; argument < paths.size(); ++argument) {
-    for (const auto& file : files_in(paths[argument])) launches.push_back({file, argument, {}});
-  }
-  std::vector<std::string> errors(launches.size());
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t index = next++; index < launches.size(); index = next++) {
-      try {
-        launches[index].record = read_record(launches[index].path);
-      } catch (const InputError& error) {
-        errors[index] = std::format("{}: {}", launches[index].path, error.what());
-        next = launches.size();
-      }
-    }
+// By their files, or by a folder that holds launches of just one.
+void label_logs(std::vector<Run>& runs) {
+  const auto name_of_file = [](const Run& run) {
+    return std::filesystem::path(run.first_path).filename().string();
   };
-  constexpr unsigned kMostThreads = 8;
-  std::vector<std::jthread> threads(
-      std::clamp(std::thread::hardware_concurrency(), 1U, kMostThreads));
-  for (auto& thread : threads) thread = std::jthread(work);
-  threads.clear();
-  for (const auto& error : errors) {
-    if (!error.empty()) throw InputError(error);
+  const bool names_differ =
+      std::set(std::from_range, runs | std::views::transform(name_of_file)).size() == runs.size();
+  for (Run& run : runs) {
+    const bool is_alone = std::ranges::count(runs, run.argument, &Run::argument) == 1;
+    run.label = is_alone && run.launches.size() > 1 ? run.origin
+                : names_differ                      ? name_of_file(run)
+                                                    : run.first_path;
+    if (run.launches.front()->log->stages.empty() && run.first_path.contains('#'))
+      run.label = run.first_path.substr(run.first_path.rfind('#') + 1);
   }
-  return launches;
 }
 
-std::vector<std::string> caveats_of(const std::vector<Launch>& launches) {
-  std::vector<std::string> caveats;
-  for (const Launch& launch : launches) {
-    const auto caveat = caveat_of(launch.record);
-    if (caveat && !std::ranges::contains(caveats, *caveat)) caveats.push_back(*caveat);
-  }
-  return caveats;
-}
+}  // namespace
 
 std::string placement_of(const Context& context) {
   return std::format("{}{}{}", context.nodes > 1 ? counted(context.nodes, "node") + ", " : "",
@@ -192,27 +131,40 @@ std::vector<Run> sort_into_runs(const std::vector<Launch>& launches,
     facts["machine"] = kind_of(launch.record.context);
     // The nodes of a cluster are not all patched on one day.
     facts.erase("version of linux");
+    if (const auto& log = launch.record.log) {
+      // A log names a node and no more. Those of one program and its options are launches of one
+      // run.
+      facts["machine"] = log->time_s ? "" : launch.path;
+      facts["options"] = listed(log->options | std::views::filter([](const std::string& option) {
+                                  return !option.starts_with("-log_view ");
+                                }) |
+                                std::ranges::to<std::vector>());
+      facts["work"] = std::format("{:.2e}", log->flops.value_or(0));
+    }
     const auto [known, is_new] = place.emplace(std::pair(launch.argument, facts), runs.size());
     if (is_new) {
       const bool is_first = runs.empty() || runs.back().argument != launch.argument;
       Run& run = runs.emplace_back();
       run.origin = arguments[launch.argument];
       run.argument = launch.argument;
-      if (is_first && is_folder(run.origin))
-        run.failed_launches = files_under(run.origin, ".failed");
+      run.first_path = launch.path;
+      if (is_first) run.failed_launches = failed_launches_in(run.origin);
     }
     runs[known->second].launches.push_back(&launch.record);
   }
   label_runs(runs);
+  if (std::ranges::all_of(runs, &Run::is_log)) label_logs(runs);
   for (Run& run : runs) {
     Results timed;
     for (const Record* launch : run.launches) {
       for (const Result& result : launch->results) {
-        if (result.status == kOk && (result.host_time_s || result.device_time_s))
+        if (result.status == kOk && (result.host_time_s || result.device_time_s || result.logged))
           timed.push_back(&result);
       }
     }
-    run.cases = grouped(timed, &Result::key);
+    // A log's sizes come from rounded rates, and differ between launches.
+    run.cases =
+        run.is_log() ? grouped_across(timed, &CaseKey::problem) : grouped(timed, &Result::key);
   }
   return runs;
 }

@@ -7,34 +7,24 @@
 #include <vector>
 
 #include "analysis/cases/cases.hpp"
+#include "analysis/cases/launches.hpp"
 
 namespace twoclock {
-
-struct Launch {
-  std::string path;
-  // Which of the paths on the command line it came from.
-  std::size_t argument;
-  Record record;
-};
-
-// Reads files, and the .json files under folders. Throws InputError naming the file.
-std::vector<Launch> load_launches(const std::vector<std::string>& paths);
-
-// What a reader must know about files from older releases, each remark once.
-std::vector<std::string> caveats_of(const std::vector<Launch>& launches);
 
 struct Run {
   std::string label;
   // The path on the command line that it came from, and its place there.
   std::string origin;
   std::size_t argument = 0;
+  std::string first_path;
   std::vector<const Record*> launches;
-  // Each case that has a time, with its result in every launch.
+  // Each case that has a time, or each row of a log, with its result in every launch.
   std::vector<Results> cases;
   // A sweep's notes on launches that left no result. The first run of a folder has them all.
   std::vector<std::string> failed_launches;
 
   const Context& context() const { return launches.front()->context; }
+  bool is_log() const { return launches.front()->log.has_value(); }
 };
 
 // Launches from different arguments are never one run.

@@ -7,6 +7,8 @@ namespace twoclock {
 // A log or a paper gives only means, so whatever stands beside one must be a mean too.
 struct Statistic {
   bool is_mean = false;
+  // Between logs, all calls of an event count together.
+  bool is_total = false;
 
   void allow_for(const Context& context) { is_mean = is_mean || context.source != kMeasured; }
   const char* name() const { return is_mean ? "mean" : "median"; }

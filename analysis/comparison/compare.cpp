@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/comparison/gate.hpp"
+#include "analysis/comparison/log_comparison.hpp"
 #include "analysis/comparison/standings.hpp"
 #include "analysis/comparison/verdict.hpp"
 #include "analysis/output/text_table.hpp"
@@ -285,9 +286,11 @@ class Comparer {
 
 }  // namespace
 
-Comparison compare_runs(const std::vector<Run>& runs, const CompareOptions& options) {
+Comparison compare_runs(const std::vector<Run>& runs, const CompareOptions& options,
+                        Length length) {
   if (runs.size() < 2)
     throw InputError("these are launches of one run; give a second file or folder to compare with");
+  if (std::ranges::all_of(runs, &Run::is_log)) return compare_logs(runs, options, length);
   return Comparer(runs, options).compare();
 }
 

@@ -21,6 +21,7 @@ struct Comparison {
 };
 
 // Sets every run beside its like in the first path, or else beside the first run.
-Comparison compare_runs(const std::vector<Run>& runs, const CompareOptions& options);
+Comparison compare_runs(const std::vector<Run>& runs, const CompareOptions& options,
+                        Length length = Length::whole);
 
 }  // namespace twoclock

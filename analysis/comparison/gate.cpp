@@ -22,6 +22,11 @@ std::string slower_by(double slowdown) {
   return slowdown > kBeyondUse ? "over 1000%" : std::format("{:.1f}%", 100 * slowdown);
 }
 
+// Most rows of a log take microseconds, and vary freely.
+bool is_trifle(const Result& result) {
+  return result.logged && result.logged->time_percent.value_or(1) < 1;
+}
+
 class Gate {
  public:
   Gate(double threshold, Statistic statistic) : threshold_(threshold), statistic_(statistic) {}
@@ -70,8 +75,8 @@ class Gate {
     std::vector<Match> matches;
     std::vector<CaseTimes> cases;
     for (const Match& match : pairing.matches) {
-      if (match.likeness == Likeness::unlike || !median_time_s(*match.base) ||
-          !median_time_s(*match.other))
+      if (match.likeness == Likeness::unlike || !median_time_s(*match.base, statistic_) ||
+          !median_time_s(*match.other, statistic_) || is_trifle(*match.base->front()))
         continue;
       matches.push_back(match);
       cases.push_back({times_by_launch(*pairing.base, *match.base),
@@ -169,7 +174,9 @@ class Gate {
     }
     for (const Pairing& pairing : checked) {
       for (const Results& launches : pairing.base->cases) {
-        if (remaining.contains({pairing.other->argument, &launches})) continue;
+        if (remaining.contains({pairing.other->argument, &launches}) ||
+            is_trifle(*launches.front()))
+          continue;
         note(Outcome::failed, "Gone from {}: {}{}.", pairing.other->label,
              full_name(*launches.front()), why_gone(*launches.front(), *pairing.other));
       }

@@ -6,14 +6,11 @@
 #include <ranges>
 #include <set>
 
+#include "analysis/petsc/petsc_log.hpp"
 #include "harness/statistics.hpp"
 
 namespace twoclock {
 namespace {
-
-std::string operation_of(const Result& result) {
-  return result.op == "VecTDot" ? "VecDot" : result.op;
-}
 
 bool has_several_transports(const Run& run) {
   return transport_varies(
@@ -78,14 +75,39 @@ bool has_same_size(const Result& a, const Result& b) {
                             : near(a.problem.rows, b.problem.rows);
 }
 
+bool is_usable(const Result& result) {
+  return !result.logged || (result.host_time_s && !result.logged->in_doubt);
+}
+
+// Rows match by stage and name. Where each log has but one stage, its name does not matter.
+std::vector<Match> match_logs(const Run& base, const Run& other) {
+  const auto has_one_stage = [](const Run& run) {
+    return std::ranges::all_of(run.cases, [&](const Results& row) {
+      return row.front()->stage == run.cases.front().front()->stage;
+    });
+  };
+  const bool ignores_stages = has_one_stage(base) && has_one_stage(other);
+  const auto key_of = [&](const Results& row) {
+    const std::string stage = ignores_stages ? "" : row.front()->stage.value_or("");
+    return std::pair(stage == kMainStage ? "" : stage, row.front()->op);
+  };
+  std::map<std::pair<std::string, std::string>, const Results*> known;
+  for (const Results& row : base.cases) known.emplace(key_of(row), &row);
+  std::vector<Match> matches;
+  for (const Results& row : other.cases) {
+    if (const auto like = known.find(key_of(row)); like != known.end())
+      matches.push_back({like->second, &row, Likeness::same_problem});
+  }
+  return matches;
+}
+
 // The candidates of the same size, or else those that are nearest in bytes for each device.
 std::pair<std::vector<const Results*>, Likeness> nearest(const Result& wanted, const Run& own,
                                                          const Run& candidates, bool trust_size) {
   std::map<double, std::vector<const Results*>> by_distance;
   for (const Results& launches : candidates.cases) {
     const Result& result = *launches.front();
-    if (operation_of(result) != operation_of(wanted) || (result.logged && result.logged->in_doubt))
-      continue;
+    if (operation_of(result) != operation_of(wanted) || !is_usable(result)) continue;
     if (trust_size && has_same_size(wanted, result)) {
       by_distance[-1].push_back(&launches);
     } else if (wanted.bytes > 0 && result.bytes > 0 && (trust_size || result.impl == wanted.impl)) {
@@ -100,6 +122,7 @@ std::pair<std::vector<const Results*>, Likeness> nearest(const Result& wanted, c
 }
 
 std::vector<Match> match_cases(const Run& base, const Run& other, bool unlike) {
+  if (base.is_log() && other.is_log()) return match_logs(base, other);
   const bool base_is_measured = base.context().source == kMeasured;
   const bool all_measured = base_is_measured && other.context().source == kMeasured;
   std::vector<Match> matches = all_measured ? match_measured(base, other) : std::vector<Match>{};
@@ -112,7 +135,7 @@ std::vector<Match> match_cases(const Run& base, const Run& other, bool unlike) {
   const Run& seeker = base_seeks ? base : other;
   for (const Results& launches : seeker.cases) {
     const Result& result = *launches.front();
-    if (matched.contains(&launches) || (result.logged && result.logged->in_doubt)) continue;
+    if (matched.contains(&launches) || !is_usable(result)) continue;
     const auto [found, likeness] =
         nearest(result, seeker, base_seeks ? other : base, !all_measured);
     for (const Results* like : found)

@@ -18,6 +18,11 @@ struct Match {
   Likeness likeness;
 };
 
+// PETSc's solvers log their dot products as VecTDot.
+inline std::string operation_of(const Result& result) {
+  return result.op == "VecTDot" ? "VecDot" : result.op;
+}
+
 // Adds VecScatter to a log's stages, from its two halves. Do this before sorting into runs.
 void add_whole_scatters(Record& log);
 

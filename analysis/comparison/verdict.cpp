@@ -61,6 +61,7 @@ std::optional<double> median_over(
 }
 
 std::optional<double> launch_time_s(const Result& result, Statistic statistic) {
+  if (statistic.is_total) return result.logged->time_s > 0 ? result.logged->time_s : std::nullopt;
   return statistic.time_s(result.iterations && result.pipelined_time_s ? result.pipelined_time_s
                                                                        : result.host_time_s);
 }

@@ -31,7 +31,8 @@ std::vector<Finding> summarize_findings(std::vector<Observation> observations) {
         seen.result == nullptr ? 0 : static_cast<std::int64_t>(alike.mapped().size()) - 1;
     findings.push_back(seen.finding);
     if (more > 0)
-      findings.back().text += std::format(" (Also in {}.)", counted(more, "other case"));
+      findings.back().text += std::format(
+          " (Also in {}.)", counted(more, seen.finding.event ? "other row" : "other case"));
   }
   return findings;
 }

@@ -1,60 +1,28 @@
-// What an imported PETSc log shows.
+// What a PETSc log shows about itself, and about the solver's choices.
 
-#include <algorithm>
-#include <format>
-
-#include "analysis/cases/cases.hpp"
-#include "analysis/findings/findings.hpp"
-#include "analysis/output/text_table.hpp"
+#include "analysis/findings/log_observer.hpp"
 
 namespace twoclock {
 namespace {
 
-double total_s(const Result& row) {
-  return row.host_time_s ? row.host_time_s->mean * static_cast<double>(row.count.value_or(1)) : 0;
-}
-
-bool is_any_of(const Result& row, std::initializer_list<const char*> names) {
-  return std::ranges::find(names, row.op) != names.end();
-}
-
-class LogObserver : Observer {
+class SolverObserver : LogObserver {
  public:
-  explicit LogObserver(const Record& record) : record_(record) {
-    for (const Result& row : record.results) {
-      if (!row.logged) continue;
-      rows_.push_back(&row);
-      longest_s_ = std::max(longest_s_, total_s(row));
-      most_flops_ = std::max(most_flops_, row.logged->flops_on_busiest_rank);
-    }
-  }
+  explicit SolverObserver(const Profile& profile) : LogObserver(profile) {}
 
   std::vector<Observation> observe() {
     whole_log();
-    impossible_rates();
-    for (const Result* row : rows_) {
-      if (row->logged->in_doubt || row->logged->possible_gpu_mflops) continue;
-      const std::size_t before = seen_.size();
-      waiting(*row);
-      // Waiting already explains a gap between the two rates.
-      if (seen_.size() == before) two_rates(*row);
-      work_on_host(*row);
-    }
+    uncovered_time();
+    setup();
+    assembly();
+    multigrid_levels();
+    iterations();
+    files();
     return std::move(seen_);
   }
 
  private:
-  // Against the log's longest event; a row without a time, by its flops.
-  double weight(const Result& row) const {
-    return row.host_time_s ? total_s(row) / longest_s_
-                           : row.logged->flops_on_busiest_rank / most_flops_;
-  }
-
-  // A row without a time gets an estimate from its flops.
-  double time_s(const Result& row) const { return weight(row) * longest_s_; }
-
   void whole_log() {
-    const Context& context = record_.context;
+    const Context& context = profile_.record().context;
     if (value_of(context.build, "type") == "Debug") {
       note("debug-build", kInvalidates, nullptr,
            "This log is from a debug build of PETSc, which is usually two or three times slower. "
@@ -62,116 +30,197 @@ class LogObserver : Observer {
     }
     if (!context.unread_rows.empty()) {
       note("unread-rows", kInvalidates, nullptr,
-           "{} could not be read without guessing; the first is {}. Import the log as PETSc wrote "
-           "it.",
-           counted(static_cast<std::int64_t>(context.unread_rows.size()), "row"),
-           context.unread_rows.front());
+           "{} could not be read without guessing; the first is {}. Use the log as PETSc wrote it.",
+           counted(std::ssize(context.unread_rows), "row"), context.unread_rows.front());
     }
-    const auto untimed = std::ranges::count_if(rows_, [](const Result* row) {
-      return row->null_reasons.contains("host_time_s") && !row->logged->time_ratio;
-    });
+    const auto untimed = std::ranges::count_if(
+        profile_.rows(), [](const Result* row) { return !row->logged->time_s; });
     if (untimed > 0) {
-      note("missing-times", kInvalidates, nullptr,
-           "{} show nan or n/a for their time. On a GPU, timing an inner event takes a fence that "
+      note("missing-times", 0, nullptr,
+           "The time of {} is nan or n/a. On a GPU, timing an inner event takes a fence that "
            "slows the outer one, so PETSc leaves them out. Rerun with -log_view_gpu_time for the "
            "inner times, and keep this run for the outer ones.",
            counted(untimed, "event"));
     }
   }
 
-  void impossible_rates() {
-    Results rows;
-    std::ranges::copy_if(rows_, std::back_inserter(rows), [](const Result* row) {
-      return row->logged->possible_gpu_mflops.has_value();
+  void uncovered_time() {
+    constexpr double kLargePart = 0.3;
+    double uncovered_s = 0;
+    for (const StageProfile& stage : profile_.stages())
+      uncovered_s += stage.uncovered_s().value_or(0);
+    if (uncovered_s <= kLargePart * profile_.total_s()) return;
+    const StageProfile& worst =
+        *std::ranges::max_element(profile_.stages(), {}, &StageProfile::uncovered_s);
+    note("unlogged-time", uncovered_s, nullptr,
+         "No event covers {}{}. That is the program's own code, another library, or MatSetValues, "
+         "which is slow "
+         "without preallocation. Check the last with -info :mat | grep malloc, and put "
+         "PetscLogEventBegin and End around the rest.",
+         amount(uncovered_s),
+         profile_.stages().size() > 1
+             ? std::format(", with {} s in \"{}\"", figure(*worst.uncovered_s()), worst.name)
+             : "");
+    seen_.back().finding.stage = worst.name;
+  }
+
+  std::string setup_advice(const Result& setup, const Result* step) const {
+    const auto solves = profile_.named("KSPSolve");
+    const bool is_nonlinear = !profile_.named("SNESSolve").empty();
+    // Each level or block has a set-up of its own, so only the solves can show that it is repeated.
+    const bool is_repeated = setup.count > 1 && !solves.empty() && solves.front()->count > 1 &&
+                             2 * *setup.count >= *solves.front()->count;
+    std::string advice =
+        !is_repeated   ? ""
+        : is_nonlinear ? "Rebuild it less often, with -snes_lag_preconditioner 3. "
+                       : "If the matrix changes slowly, keep it with -ksp_reuse_preconditioner. ";
+    const std::string op = step != nullptr ? step->op : "";
+    if (op.starts_with("MatLU") || op.starts_with("MatChol"))
+      return advice +
+             "For the factorization, try -pc_factor_mat_solver_type mumps, or an iterative "
+             "-pc_type gamg.";
+    if (op.starts_with("MatILU") || op.starts_with("MatICC"))
+      return advice + "Try less fill, with -pc_factor_levels 0 or -sub_pc_factor_levels 0.";
+    if (profile_.has_option("hypre"))
+      return advice + "Try -pc_hypre_boomeramg_strong_threshold 0.7 -pc_hypre_boomeramg_agg_nl 1.";
+    if (profile_.has_option("gamg") || op.contains("GAMG") || op.starts_with("MatPtAP"))
+      return advice + (is_repeated ? "Also try -pc_gamg_reuse_interpolation true."
+                                   : "Try -pc_gamg_aggressive_coarsening 2 -pc_gamg_threshold 0.");
+    return advice + "See what it builds with -ksp_view, and time a cheaper -pc_type against it.";
+  }
+
+  void setup() {
+    constexpr double kDominant = 0.3;
+    const Results setups = profile_.setups();
+    if (setups.empty() || !matters(sum_s(setups), kDominant)) return;
+    const Result& row = *setups.front();
+    Results steps = profile_.with_role(Role::setup_step);
+    std::erase_if(steps, [&](const Result* step) {
+      const double time_s = profile_.most_s(*step);
+      return step->stage != row.stage || step->op.ends_with('+') ||
+             4 * time_s < profile_.most_s(row) || time_s > profile_.most_s(row);
     });
-    const std::string hardware =
-        std::format("{} x {}", record_.context.gpus, record_.context.gpu_model.value_or("GPU"));
+    const Result* step = steps.empty() ? nullptr : steps.front();
+    const Results solves = profile_.named("KSPSolve");
+    note("setup-dominates", sum_s(setups), &row, "{} takes {}{}{}{}. {}",
+         setups.size() > 1 ? row.op : name(row), amount(sum_s(setups), &row),
+         row.count > 1 && setups.size() == 1 ? " in " + counted(*row.count, "call") : "",
+         solves.empty() ? "" : std::format(", against {} s in KSPSolve", figure(sum_s(solves))),
+         step != nullptr
+             ? std::format("; {} s of it is {}", figure(profile_.most_s(*step)), step->op)
+             : "",
+         setup_advice(row, step));
+  }
+
+  void assembly() {
+    constexpr double kLargePart = 0.3;
+    const std::map<std::string_view, const char*> advice{
+        {"MatSetPreallCOO",
+         "It is paid once for each pattern: keep the matrix, and refill it with MatSetValuesCOO."},
+        {"MatSetValuesCOO",
+         "Give each rank its own rows' entries; -info :mat counts those sent to others."},
+        {"MatAssemblyEnd",
+         "Look for entries set on the wrong rank, and for missing preallocation, with -info :mat."},
+        {"DMCreateMat",
+         "Create the matrix once and keep it. If its pattern is not needed, pass "
+         "-dm_preallocate_only."},
+        {"DMPlexDistribute",
+         "Distribute a coarse mesh, and refine it in parallel with -dm_refine."}};
+    for (const auto& [event, words] : advice) {
+      const Results rows = profile_.named(event);
+      if (!matters(sum_s(rows), kLargePart)) continue;
+      note("assembly-dominates", sum_s(rows), rows.front(), "{} takes {}. {}", name(*rows.front()),
+           amount(sum_s(rows), rows.front()), words);
+    }
+  }
+
+  void multigrid_levels() {
+    const auto levels = profile_.levels();
+    if (levels.size() < 2 || !(levels.back().flops > 0)) return;
+    LevelCost coarse{};
+    LevelCost worst{};
+    for (const LevelCost& level : std::span(levels).first(levels.size() - 1)) {
+      coarse.time_s += level.time_s;
+      coarse.flops += level.flops;
+      if (level.time_s >= worst.time_s) worst = level;
+    }
+    const LevelCost& finest = levels.back();
+    if (!matters(coarse.time_s + finest.time_s)) return;
+    const double time_share = coarse.time_s / (coarse.time_s + finest.time_s);
+    const double flop_share = coarse.flops / (coarse.flops + finest.flops);
+    const bool is_costly = time_share > 0.3 && matters(coarse.time_s);
     const char* advice =
-        " Most likely the clock stopped before the kernel did, which puts the inner rows in doubt "
-        "too; the host "
-        "times of these rows stand. Measure with twoclock, or with PETSc 3.16 or later and "
-        "-log_view_gpu_time.";
-    std::string rates;
-    for (const Result* row : rows) {
-      const std::string rate = figure(row->logged->gpu_mflops.value_or(0));
-      rates += (rates.empty() ? "" : ", ") + rate;
-      note("impossible-rate", kInvalidates, row,
-           "The GPU rate of {}, {} Mflop/s, is impossible: {} can move the bytes for about {}.{}",
-           short_name(*row), rate, hardware, figure(*row->logged->possible_gpu_mflops), advice);
-    }
-    if (rows.size() < 2) return;
-    note("impossible-rate", kInvalidates, nullptr,
-         "All {} of these GPU rates are impossible: {} Mflop/s. For {}, {} can move the bytes for "
-         "about {}.{}",
-         rows.size(), rates, rows.front()->op, hardware,
-         figure(*rows.front()->logged->possible_gpu_mflops), advice);
+        !is_costly
+            ? "That is as it should be; -mg_levels_ksp_max_it 1 would make each cycle cheaper."
+        : time_share < 1.5 * flop_share
+            ? "Coarsen faster, with -pc_gamg_aggressive_coarsening 2 -pc_gamg_threshold 0."
+        : worst.level == 0 ? "Make the coarsest solve cheaper: try -pc_gamg_coarse_eq_limit 100, "
+                             "or more -pc_mg_levels."
+                           : "They wait for messages, so give them fewer ranks: "
+                             "-pc_gamg_process_eq_limit 1000, or -mg_coarse_pc_type telescope.";
+    const Results smoothers =
+        profile_.named(std::format("MGSmooth Level {}", is_costly ? worst.level : finest.level));
+    note("multigrid-levels", is_costly ? coarse.time_s : 0,
+         smoothers.empty() ? nullptr : smoothers.front(),
+         "The finest level takes {} s. The coarser ones take {} s, which is {} of the cycles' time "
+         "for {} of their "
+         "flops; level {} takes {} s. {}",
+         figure(finest.time_s), figure(coarse.time_s), percent_of(time_share),
+         percent_of(flop_share), worst.level, figure(worst.time_s), advice);
   }
 
-  void waiting(const Result& row) {
-    const LoggedRow& logged = *row.logged;
-    const double ratio = logged.time_ratio.value_or(0);
-    if (ratio < 2 || weight(row) < 0.05) return;
-    if (is_any_of(row, {"VecNorm", "VecDot", "VecTDot", "VecMDot"}) && logged.flop_ratio > 0 &&
-        ratio > 1.5 * logged.flop_ratio) {
-      note("allreduce-wait", time_s(row) * (1 - 1 / ratio), &row,
-           "{} takes {} times as long on one rank as on another, for about the same flops. That is "
-           "consistent with waiting in the allreduce for a rank that is late from the operation "
-           "before. Rerun with -log_sync, which moves the waiting out of the event.",
-           short_name(row), ratio);
+  void iterations() {
+    constexpr std::int64_t kMany = 1000;
+    constexpr double kLargePart = 0.3;
+    for (const Result* solve : trusted(profile_.named("KSPSolve"))) {
+      const Result* applied = profile_.beside(*solve, "PCApply");
+      if (applied != nullptr && solve->count > 0 && applied->count > kMany * *solve->count &&
+          matters(profile_.most_s(*solve), kLargePart)) {
+        note("many-iterations", profile_.most_s(*solve), solve,
+             "{} takes {}, and applies its preconditioner {} times a solve. Look at "
+             "-ksp_converged_reason, and try a stronger one such as -pc_type gamg.",
+             name(*solve), amount(*solve), *applied->count / *solve->count);
+      }
     }
-    if (row.op == "VecScatterEnd" && weight(row) > 0.2) {
-      note("halo-not-hidden", time_s(row), &row,
-           "One rank spends {} s in {}, {} times another's: it waits for its halo after its own "
-           "work is done. Check the balance of the rows, and rerun with -log_sync.",
-           figure(total_s(row)), short_name(row), ratio);
-    }
-  }
-
-  void two_rates(const Result& row) {
-    if (!row.achieved_gflops || !row.effective_gflops || row.logged->gpu_flop_percent != 100 ||
-        weight(row) < 0.05)
-      return;
-    const double outside = 1 - *row.effective_gflops / *row.achieved_gflops;
-    if (outside < 1.0 / 3) return;
-    note("outside-kernels", time_s(row) * outside, &row,
-         "{} shows {} Mflop/s on the GPU and {} in total. The first clock times the kernels alone; "
-         "the second encloses launches, waiting and MPI, which take {} of the time. Give each GPU "
-         "more work.",
-         short_name(row), figure(1e3 * *row.achieved_gflops), figure(1e3 * *row.effective_gflops),
-         percent_of(outside));
-  }
-
-  void work_on_host(const Result& row) {
-    const LoggedRow& logged = *row.logged;
-    const double on_host = 1 - logged.gpu_flop_percent.value_or(0) / 100;
-    if (on_host == 1 || weight(row) < 0.05) return;
-    const std::string copies =
-        std::format("{} copies to the GPU ({} MB) and {} back ({} MB) for each rank",
-                    figure(logged.copies_to_gpu), figure(logged.megabytes_to_gpu),
-                    figure(logged.copies_from_gpu), figure(logged.megabytes_from_gpu));
-    if (on_host > 0.015) {
-      note("host-flops", time_s(row) * on_host, &row,
-           "{} of the flops of {}, about {} on a rank, were logged on the host, with {}. Where "
-           "every inner event says 100, they probably ran outside those events: look for code that "
-           "takes a host array.",
-           percent_of(on_host), short_name(row),
-           std::format("{:.1e}", on_host * logged.flops_on_busiest_rank), copies);
-    } else if (row.op == "MatMult" &&
-               logged.copies_from_gpu >= 0.5 * static_cast<double>(row.count.value_or(1))) {
-      note("host-copies", time_s(row), &row,
-           "{} makes {}, so its halo passes through the host. Try a GPU-aware MPI.",
-           short_name(row), copies);
+    for (const Result* row : trusted(profile_.named("KSPGMRESOrthog"))) {
+      if (!matters(profile_.most_s(*row), kLargePart)) continue;
+      note("orthogonalization", profile_.most_s(*row), row,
+           "{} takes {}, and grows with the iterations. Try -ksp_type bcgs, -ksp_type cg if the "
+           "matrix is positive definite, or a stronger preconditioner.",
+           name(*row), amount(*row));
     }
   }
 
-  const Record& record_;
-  Results rows_;
-  double longest_s_ = 0;
-  double most_flops_ = 1;
+  void files() {
+    constexpr double kLargePart = 0.25;
+    const Results rows = profile_.with_role(Role::file);
+    if (!matters(sum_s(rows), kLargePart)) return;
+    note("file-io", sum_s(rows), rows.front(),
+         "Reading and writing take {}, most in {}. Write less often, and in binary with "
+         "-viewer_binary_mpiio.",
+         amount(sum_s(rows), rows.front()), name(*rows.front()));
+  }
 };
+
+std::vector<Observation> observe_solver_in_log(const Profile& profile) {
+  return SolverObserver(profile).observe();
+}
 
 }  // namespace
 
-std::vector<Observation> observe_log(const Record& record) { return LogObserver(record).observe(); }
+std::vector<Observation> observe_log(const Record& record) {
+  if (!record.log) return {};
+  const Profile profile(record);
+  std::vector<Observation> seen;
+  for (const auto observe_part :
+       {observe_solver_in_log, observe_waiting_in_log, observe_gpu_in_log})
+    seen.append_range(observe_part(profile));
+  for (Observation& one : seen) {
+    if (one.result == nullptr) continue;
+    one.finding.event = one.result->op;
+    one.finding.stage = one.result->stage;
+  }
+  return seen;
+}
 
 }  // namespace twoclock

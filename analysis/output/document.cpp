@@ -19,7 +19,8 @@ std::string shown(const Field& field) {
   if (const auto* count = std::get_if<std::int64_t>(&field.value)) return std::to_string(*count);
   const auto& amount = std::get<std::optional<double>>(field.value);
   if (!amount) return "-";
-  return field.key.ends_with("percent") ? std::format("{:.0f}", *amount) : figure(*amount);
+  return field.key.ends_with("percent") ? std::format("{:.0f}", std::round(*amount))
+                                        : figure(*amount);
 }
 
 Json as_json(const Cell& value) {
@@ -92,10 +93,18 @@ void write_for_people(std::ostream& out, const Document& document, bool as_markd
 
   if (document.findings.empty()) return;
   new_section();
-  paragraph("Findings, by the time at stake");
+  paragraph(document.states_savings ? "Findings, by the most that each could save"
+                                    : "Findings, by the time at stake");
   const auto count = length == Length::brief ? kFindingsInBrief : std::ssize(document.findings);
-  for (const Finding& finding : document.findings | std::views::take(count))
-    paragraph("- " + finding_line(finding));
+  for (const Finding& finding : document.findings | std::views::take(count)) {
+    const bool has_saving = document.states_savings && finding.at_stake_s > 0;
+    paragraph("- " + (has_saving ? std::format("Up to {} s: ", figure(*finding.at_stake_s)) : "") +
+              finding_line(finding));
+  }
+  std::vector<std::string> others;
+  for (const Finding& finding : document.findings | std::views::drop(count))
+    others.push_back(finding.id);
+  if (!others.empty()) paragraph("--verbose also shows: " + listed(others));
 }
 
 void write_csv_field(std::ostream& out, const Cell& value) {
@@ -147,8 +156,12 @@ void write_json(std::ostream& out, const Document& document) {
   }
   Json findings = Json::array();
   for (const Finding& finding : document.findings)
-    findings.push_back(
-        {{"id", finding.id}, {"text", finding.text}, {"at_stake_s", as_json(finding.at_stake_s)}});
+    findings.push_back({{"id", finding.id},
+                        {"text", finding.text},
+                        {"event", finding.event ? Json(*finding.event) : Json()},
+                        {"stage", finding.stage ? Json(*finding.stage) : Json()},
+                        {"at_stake_s", as_json(finding.at_stake_s)},
+                        {"saves_at_most_s", as_json(finding.at_stake_s)}});
   std::println(out, "\"notes\": {},\n \"findings\": {}}}", line(document.notes), line(findings));
 }
 

@@ -56,6 +56,8 @@ struct Document {
   std::string main_table;
   std::vector<std::string> notes;
   std::vector<Finding> findings;
+  // Whether each finding is printed with its time at stake, as a log's are.
+  bool states_savings = false;
 };
 
 enum class Length { brief, whole };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <format>
 #include <ostream>
 #include <string>
@@ -30,7 +31,9 @@ std::string printable(std::string name);
 std::string figure(double value);
 
 inline std::string duration(double time_s) { return figure(1e6 * time_s) + " us"; }
-inline std::string percent_of(double share) { return std::format("{:.0f}%", 100 * share); }
+inline std::string percent_of(double share) {
+  return std::format("{:.0f}%", std::round(100 * share));
+}
 inline std::string counted(std::int64_t count, const char* noun) {
   return std::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

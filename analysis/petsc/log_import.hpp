@@ -19,7 +19,7 @@ struct LogFacts {
   std::optional<std::string> citation;
 };
 
-// Throws InputError where the facts contradict the log.
+// Leaves the findings to be derived. Throws InputError where the facts contradict the log.
 Record import_log(const PetscLog& log, const LogFacts& facts);
 
 }  // namespace twoclock

@@ -1,21 +1,23 @@
 #pragma once
 
-// Reads the text of PETSc's -log_view.
+// Reads the output of PETSc's -log_view, in any of its forms.
 
-#include <istream>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "harness/record.hpp"
 
 namespace twoclock {
 
+inline constexpr const char* kMainStage = "Main Stage";
+
 struct LogEvent {
   std::string name;
   std::string stage;
-  std::int64_t count = 0;
-  std::optional<double> time_s;
+  // A flame graph has none.
+  std::optional<std::int64_t> count;
   std::optional<double> total_mflops;
   LoggedRow row;
 };
@@ -24,16 +26,23 @@ struct PetscLog {
   std::optional<int> ranks;
   std::string host;
   std::string version;
-  std::optional<std::string> backend;
   std::optional<int> scalar_bytes;
   std::optional<int> index_bytes;
   bool debug = false;
+  LogSummary summary;
   std::vector<LogEvent> events;
   // "line N: cause"
   std::vector<std::string> unread_rows;
 };
 
-// One for each performance summary in the text; rows without any make one too.
-std::vector<PetscLog> read_petsc_logs(std::istream& in);
+// One for each run in the content; none if it holds no log. Throws InputError.
+std::vector<PetscLog> read_petsc_logs(std::string_view content);
+
+// Text may be a job's output or a mail. Rows without a summary make a log too.
+std::vector<PetscLog> read_text_logs(std::string_view content);
+// These give nothing for content of another form.
+std::optional<PetscLog> read_xml_log(std::string_view content);
+std::optional<PetscLog> read_flame_graph(std::string_view content);
+std::optional<PetscLog> read_csv_log(std::string_view content);
 
 }  // namespace twoclock

@@ -221,6 +221,7 @@ Document report_of(const Record& record) {
   Document report =
       record.context.source == kMeasured ? report_of_run(record) : report_of_log_or_paper(record);
   report.findings = summarize_findings(observe(record));
+  report.states_savings = record.log.has_value();
   if (record.context.source == kMeasured && !report.findings.empty())
     report.summary.push_back("What matters most: " + finding_line(report.findings.front()));
   if (!record.complete)

@@ -3,10 +3,12 @@
 #include <set>
 
 #include "analysis/cases/statistic.hpp"
+#include "analysis/comparison/log_comparison.hpp"
 #include "analysis/findings/findings.hpp"
 #include "analysis/output/text_table.hpp"
 #include "analysis/petsc/log_view.hpp"
 #include "analysis/report/case_fields.hpp"
+#include "analysis/report/explanation.hpp"
 #include "analysis/report/run_report.hpp"
 #include "harness/migration.hpp"
 
@@ -28,6 +30,7 @@ Row launch_row(const Record& record, Statistic statistic) {
           {"hardware", "", label_of(context, false)},
           {"ranks_per_gpu", "", whole(context.ranks_per_gpu)},
           {"statistic", "", statistic.name()},
+          {"log_time_s", "", number(record.log ? record.log->time_s : std::nullopt)},
           {"about", "",
            listed({context.started, context.citation.value_or(""),
                    record.complete ? "" : "incomplete", caveat_of(record).value_or("")})}};
@@ -129,12 +132,21 @@ Document for_scripts(const std::vector<Launch>& launches, bool all_tables) {
     const Document report = all_tables ? report_of(launch.record) : Document();
     auto tables = flat_tables(launch.record, report.findings, statistic, names);
     tables.append_range(report.tables);
+    if (all_tables && launch.record.log) {
+      constexpr double kLeastShare = 0.005;
+      tables.push_back(time_by_event(Profile(launch.record), kLeastShare));
+      tables.back().key = "profile";
+    }
     for (Table& table : tables) {
       for (Row& row : table.rows) row.insert(row.begin(), {"file", "", launch.path});
       all.tables.push_back(std::move(table));
     }
     seen.append_range(observe(launch.record));
   }
+  const auto is_log = [](const Launch& launch) { return launch.record.log.has_value(); };
+  if (all_tables && std::ranges::all_of(launches, is_log))
+    all.tables.push_back(scaling_of_logs(
+        sort_into_runs(launches, std::vector<std::string>(launches.back().argument + 1))));
   all.findings = summarize_findings(seen);
   return all;
 }

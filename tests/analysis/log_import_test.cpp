@@ -4,9 +4,11 @@
 
 #include <format>
 #include <ranges>
-#include <sstream>
 
 #include "analysis/comparison/matching.hpp"
+#include "analysis/petsc/profile.hpp"
+#include "parallel/errors.hpp"
+#include "tests/analysis/logs.hpp"
 #include "tests/analysis/records.hpp"
 
 namespace twoclock::test {
@@ -15,29 +17,8 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-std::vector<PetscLog> logs_in(const std::string& content) {
-  std::istringstream in(content);
-  return read_petsc_logs(in);
-}
-
-Record imported(const std::string& content, const LogFacts& facts = {}) {
-  return import_log(logs_in(content).at(0), facts);
-}
-
-std::vector<std::string> ids_in(const Record& record) {
-  return {std::from_range, record.findings | std::views::transform(&Finding::id)};
-}
-
-// 200 calls of 1e8 flops in 2 s.
-std::string product_row(const std::string& gpu_columns = "", const std::string& name = "MatMult") {
-  return name +
-         "              200 1.0 2.0000e+00 1.1 5.00e+09 1.0 1.2e+03 4.0e+04 0.0e+00 40 90 99 80  0 "
-         " 75100100100  0 10000" +
-         gpu_columns + "\n";
-}
-
 TEST(PetscLog, ReadsRowsInsideJobOutput) {
-  const auto logs = logs_in(
+  const auto logs = read_petsc_logs(
       "step 1 residual 1.0 2.3456e-03%\n---- PETSc Performance Summary: ----\r\n"
       "./app on a opt named n7 with 4 processes, by u\nUsing PETSc Release Version 3.22.1, Oct "
       "2024\n"
@@ -55,18 +36,19 @@ TEST(PetscLog, ReadsRowsInsideJobOutput) {
   EXPECT_EQ(record.results[0].logged->stage_time_percent, 75);
   EXPECT_EQ(record.results.at(1).op, "MGSmooth Level 2");
   EXPECT_EQ(record.results[1].stage, "my solve");
-  EXPECT_THAT(ids_in(record), ElementsAre());
+  EXPECT_EQ(record.log->stages.size(), 0U);
 }
 
 TEST(PetscLog, SplitsColumnsThatRunTogether) {
   const std::string rest = " 0.0e+00 0.0e+00 0.0e+00  0  0  0  0  0   0  0  0  0  0     0\n";
-  const PetscLog log = logs_in("VecSet                 9 1.0 1.2345e-022003.8 9.77e+0513.3" + rest +
-                               "VecSet              2000012.5 1.0000e-02 1.0 0.00e+00 0.0" + rest +
-                               "VecSet           1234567125.5 1.0000e-02 1.0 0.00e+00 0.0" + rest +
-                               "VecSet 1234567125.5 1.0000e-02 1.0 0.00e+00 0.0" + rest)
-                           .at(0);
+  const PetscLog log =
+      read_petsc_logs("VecSet                 9 1.0 1.2345e-022003.8 9.77e+0513.3" + rest +
+                      "VecSet              2000012.5 1.0000e-02 1.0 0.00e+00 0.0" + rest +
+                      "VecSet           1234567125.5 1.0000e-02 1.0 0.00e+00 0.0" + rest +
+                      "VecSet 1234567125.5 2.0000e-02 1.0 0.00e+00 0.0" + rest)
+          .at(0);
   ASSERT_EQ(log.events.size(), 3U);
-  EXPECT_EQ(log.events[0].time_s, 1.2345e-2);
+  EXPECT_EQ(log.events[0].row.time_s, 1.2345e-2);
   EXPECT_EQ(log.events[0].row.time_ratio, 2003.8);
   EXPECT_EQ(log.events[0].row.flop_ratio, 13.3);
   EXPECT_EQ(log.events[1].count, 20000);
@@ -86,12 +68,12 @@ TEST(PetscLog, FindsTheGpuColumnsAmongTheOptionalOnes) {
                     "4.0e+04 0.0e+00 40 90 99 80 0 "
                     "75100100100 0 10000\n> > 12000 200 1.00e+01 200\n> > 2.00e+01 100\n> >\n> > 6 "
                     "more runs follow\n")}) {
-    const LogEvent event = logs_in(row).at(0).events.at(0);
+    const LogEvent event = read_petsc_logs(row).at(0).events.at(0);
     EXPECT_EQ(event.total_mflops, 10000) << row;
     EXPECT_EQ(event.row.gpu_mflops, 12000) << row;
     EXPECT_EQ(event.row.megabytes_from_gpu, 20) << row;
   }
-  EXPECT_FALSE(logs_in(product_row("   5   6   7   8")).at(0).events.at(0).row.gpu_mflops);
+  EXPECT_FALSE(read_petsc_logs(product_row("   5   6   7   8")).at(0).events.at(0).row.gpu_mflops);
 }
 
 TEST(PetscLog, ReportsACutRowAndGuessesNothing) {
@@ -101,59 +83,6 @@ TEST(PetscLog, ReportsACutRowAndGuessesNothing) {
   EXPECT_EQ(record.results.size(), 1U);
   EXPECT_THAT(record.context.unread_rows, ElementsAre(HasSubstr("line 2"), HasSubstr("line 4")));
   EXPECT_THAT(ids_in(record), ElementsAre("unread-rows"));
-}
-
-TEST(LogFindings, MissingTimesAreNullAndExplained) {
-  for (const auto& [time, rate] : {std::pair{"  nan nan", "-nan"}, {" n/a     n/a  ", "n/a"}}) {
-    const Record record =
-        imported(std::format("VecDot 7 1.0 {} 2.00e+06 1.0 0.0e+00 0.0e+00 7.0e+00  0  0  0  0  0  "
-                             " 0  0  0  0  0  {}  {}  0 0.00e+00  0 0.00e+00 100\n",
-                             time, rate, rate));
-    EXPECT_FALSE(record.results.at(0).host_time_s || record.results[0].effective_gflops);
-    EXPECT_THAT(record.findings.at(0).text, HasSubstr("-log_view_gpu_time"));
-  }
-}
-
-TEST(LogFindings, AnImpossibleRateSilencesTheInnerRows) {
-  LogFacts facts;
-  facts.gpus = 1;
-  facts.gpu_model = "Tesla V100-SXM2-16GB";
-  const std::string inner =
-      "VecScatterEnd 200 1.0 1.0000e+00 9.0 0.00e+00 0.0 0.0e+00 0.0e+00 0.0e+00 0 0 0 0 0 50 0 0 "
-      "0 0 0 0 0 0.00e+00 0 0.00e+00 0\n";
-  const auto with_rate = [&](const char* mflops) {
-    return imported(product_row(std::format(" {} 0 0.00e+00 0 0.00e+00 100", mflops)) + inner,
-                    facts);
-  };
-  const Record impossible = with_rate("160000");
-  EXPECT_THAT(ids_in(impossible), ElementsAre("impossible-rate"));
-  EXPECT_NEAR(impossible.results[0].logged->possible_gpu_mflops.value(), 150'000, 1);
-  EXPECT_FALSE(impossible.results[0].achieved_gflops);
-  EXPECT_TRUE(impossible.results[0].effective_gflops);
-  EXPECT_THAT(ids_in(with_rate("140000")), ElementsAre("outside-kernels", "halo-not-hidden"));
-}
-
-TEST(LogFindings, AnUnevenNormIsConsistentWithWaiting) {
-  const auto with_ratios = [](const char* time, const char* flops) {
-    return imported(
-        std::format("VecNorm 50 1.0 1.0000e+00 {} 1.00e+09 {} 0.0e+00 0.0e+00 5.0e+01 0 1 0 0 20 9 "
-                    "1 0 0 33 8000\n",
-                    time, flops));
-  };
-  EXPECT_THAT(with_ratios("5.2", "1.0").findings.at(0).text,
-              testing::AllOf(HasSubstr("consistent with waiting"), HasSubstr("-log_sync")));
-  EXPECT_THAT(ids_in(with_ratios("1.2", "1.0")), ElementsAre());
-  EXPECT_THAT(ids_in(with_ratios("5.2", "5.0")), ElementsAre());
-}
-
-TEST(LogFindings, ShowFlopsAndCopiesOnTheHost) {
-  const Record solve = imported(product_row(" 11000 3 1.00e+01 2 2.00e+01 93", "KSPSolve"));
-  EXPECT_THAT(
-      solve.findings.at(0).text,
-      testing::AllOf(HasSubstr("7% of the flops"), HasSubstr("3.5e+08"), HasSubstr("20.0 MB")));
-  EXPECT_THAT(ids_in(imported(product_row(" 11000 200 1.00e+01 200 2.00e+01 100"))),
-              ElementsAre("host-copies"));
-  EXPECT_THAT(ids_in(imported(product_row(" 11000 1 1.00e+01 0 0.00e+00 100"))), ElementsAre());
 }
 
 TEST(LogMatching, PairsPetscsNamesWithMeasuredCases) {
@@ -176,6 +105,79 @@ TEST(LogMatching, PairsPetscsNamesWithMeasuredCases) {
   EXPECT_EQ(matches[0].other->front()->problem.rows, 1000);
   EXPECT_EQ(matches[0].likeness, Likeness::same_problem);
   EXPECT_DOUBLE_EQ(matches[1].base->front()->host_time_s->mean, 4e-3);
+}
+
+TEST(PetscLog, TakesOffWhatOthersPutBeforeALine) {
+  for (const std::string prefix :
+       {"20:", "run.3/job.out:20:", "job.out:", " 12: ", "[1,0]<stdout>:", "> > ", "&gt; ",
+        "Tue Jan  5 04:30:11 2027<stdout>:", "Jan  5 04:30:11 ", "2027-01-05T04:30:11.12Z ",
+        "2027-01-05 04:30:11,5 ", "[04:30:11] 0: ", "solver-1  | ", "\x1b[0;32m", "\xc2\xa0\xa0"}) {
+    const auto logs = read_petsc_logs(prefix + "--- Event Stage 1: Solve\n" + prefix + "\n" +
+                                      prefix + product_row());
+    ASSERT_EQ(logs.at(0).events.size(), 1U) << prefix;
+    EXPECT_EQ(logs[0].events[0].name, "MatMult") << prefix;
+    EXPECT_EQ(logs[0].events[0].stage, "Solve") << prefix;
+  }
+}
+
+TEST(PetscLog, ReadsARowInsideProseOnce) {
+  const std::string row = product_row("  <-- is this slow?");
+  const auto logs = read_petsc_logs("--- Event Stage 0: Main Stage\nMy log says: " + row +
+                                    "Thanks\n> My log says: " + row);
+  ASSERT_EQ(logs.at(0).events.size(), 1U);
+  EXPECT_EQ(logs[0].events[0].name, "MatMult");
+}
+
+TEST(PetscLog, GivesOneProfileInEveryForm) {
+  const std::string xml =
+      "<?xml "
+      "version='1.0'?><root><petscroot><runspecification><nprocesses>2</nprocesses></"
+      "runspecification>"
+      "<timertree><totaltime>10</totaltime><event><name>KSPSolve</name><time><value>80</value></"
+      "time><ncalls><value>2</value></ncalls>"
+      "<events><event><name>MatMult</name><time><value>50</value></time><ncalls><value>100</"
+      "value></ncalls></event>"
+      "<event><name>self</name><time><value>30</value></time></event></events></event></"
+      "timertree></petscroot></root>";
+  const std::string csv =
+      "Stage Name,Event Name,Rank,Count,Time,Num Messages,Message Length,Num "
+      "Reductions,FLOP,dof0,2\r\n"
+      "Main Stage,summary,0,1,10,0,0,0,9\r\nMain Stage,summary,1,1,10,0,0,0,9\r\n"
+      "Main Stage,KSPSolve,0,2,8,0,0,0,9\r\nMain Stage,KSPSolve,1,2,8,0,0,0,9\r\n"
+      "Main Stage,MatMult,0,200,5,0,0,0,7\r\nMain Stage,MatMult,1,200,5,0,0,0,7\r\n";
+  const std::string flames =
+      "Main Stage 2000000\nMain Stage;KSPSolve 3000000\nMain Stage;KSPSolve;MatMult 5000000\n";
+  for (const std::string& content :
+       {xml, csv, flames, whole_log(2, 10, {{"MatMult", 200, 5}, {"KSPSolve", 2, 8}})}) {
+    const Record record = imported(content);
+    const Profile profile(record);
+    const EventNode& solve = profile.stages().at(0).events.at(0);
+    EXPECT_EQ(solve.row->op, "KSPSolve");
+    EXPECT_DOUBLE_EQ(solve.own_s(), 3);
+    EXPECT_DOUBLE_EQ(profile.stages()[0].uncovered_s().value(), 2);
+    EXPECT_EQ(solve.inner.at(0).row->count, content == flames ? std::nullopt : std::optional(200));
+  }
+  for (const std::string& whole : {xml, csv})
+    EXPECT_THROW(read_petsc_logs(whole.substr(0, whole.size() - 20)), InputError);
+}
+
+TEST(LogImport, CountsAsPetscDoes) {
+  const auto sizes = [](double flop_factor, const std::string& rest) {
+    const Record record = imported(whole_log(1, 10,
+                                             {{"MatAssemblyEnd", 1, 1},
+                                              {"MatMult", 100, 1, 1, flop_factor * 13e8},
+                                              {"VecAXPY", 100, 1, 1, flop_factor * 2e8},
+                                              {"VecAYPX", 100, 1, 1, 1e8}},
+                                             rest));
+    EXPECT_FALSE(record.results[3].bytes);
+    return std::tuple(record.results[2].problem.rows, record.results[1].problem.nonzeros,
+                      record.results[2].bytes);
+  };
+  EXPECT_EQ(sizes(1, ""), std::tuple(1'000'000, 7'000'000, 24'000'000));
+  EXPECT_EQ(sizes(1, "#PETSc Option Table entries:\n-mat_type aijkokkos\n"),
+            std::tuple(1'000'000, 6'500'000, 24'000'000));
+  EXPECT_EQ(sizes(4, "sizeof(PetscScalar) 16 sizeof(PetscInt) 4\n"),
+            std::tuple(1'000'000, 7'000'000, 48'000'000));
 }
 
 }  // namespace

@@ -63,7 +63,8 @@ TEST_F(Results, NameABadFile) {
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.err, HasSubstr("bad.json: " + cause));
   }
-  EXPECT_THAT(results("import bad.json").err, HasSubstr("bad.json: no row"));
+  EXPECT_THAT(results("import bad.json").err, HasSubstr("bad.json: its schema"));
+  EXPECT_THAT(shell(R"(echo hello | "$TWOCLOCK"-results explain -)").err, HasSubstr("-: no row"));
 }
 
 TEST_F(Results, ImportReadsTheLogViewOfARun) {
@@ -83,6 +84,22 @@ TEST_F(Results, ImportReadsTheLogViewOfARun) {
 TEST_F(Results, LinkNeitherKokkosNorMpi) {
   EXPECT_THAT(shell(R"(ldd "$TWOCLOCK"-results)").out,
               testing::Not(testing::ContainsRegex("libmpi|kokkos|libgomp")));
+}
+
+// PETSc itself writes these, where the build has it.
+TEST_F(Results, ExplainReadsEveryFormOfPetscsLog) {
+  for (const std::string form : {"default", "ascii_csv", "ascii_xml", "ascii_flamegraph"}) {
+    const auto record = measure(
+        2, "--op CG --impl petsc --matrix poisson7:16 --petsc-options '-log_view :petsc.log:" +
+               form + "'");
+    if (record["results"][0]["status"] != "ok") GTEST_SKIP() << "no PETSc";
+    const Outcome explained = results("explain - --format json <petsc.log");
+    ASSERT_EQ(explained.status, 0) << form << explained.err;
+    const auto events = nlohmann::json::parse(explained.out)["events"];
+    EXPECT_TRUE(std::ranges::any_of(events, [](const auto& row) {
+      return row["event"] == "MatMult" && row["depth"] > 0;
+    })) << form;
+  }
 }
 
 }  // namespace

@@ -49,3 +49,9 @@ class PublicFiles(ScriptTest):
         for log in sorted((DATA / "logview").glob("*.txt")):
             self.assertEqual(self.command(TWOCLOCK + "-results", "import", log, "--json", "r.json").returncode, 0, log)
             self.assertEqual(json.loads((self.folder / "r.json").read_text())["context"]["unread_rows"], [], log)
+
+    def test_every_log_is_explained_on_one_screen(self):
+        for log in [*(DATA / "logview").glob("*.txt"), *(DATA / "cases").glob("*.log")]:
+            outcome = self.command(TWOCLOCK + "-results", "explain", log)
+            self.assertEqual(outcome.returncode, 0, log)
+            self.assertLess(len(outcome.stdout.splitlines()), 50, log)

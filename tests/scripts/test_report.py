@@ -42,6 +42,16 @@ class Report(ScriptTest):
         self.assertEqual(self.files("out/*"), ["index.html", "machines.png", "rates-9.png"])
         self.assertEqual((self.folder / "out/index.html").stat().st_mode & 0o777, 0o600)
 
+    def test_draws_logs(self):
+        self.require(importlib.util.find_spec("matplotlib"), "matplotlib")
+        for ranks, seconds in [(2, 8), (4, 5)]:
+            (self.folder / f"{ranks}.log").write_text(
+                f"app on a opt named n1 with {ranks} processes\nTime (sec): {seconds + 1} 1 {seconds + 1}\n"
+                f"KSPSolve 1 1.0 {seconds:.4e} 1.0 0.00e+00 0.0 0.0e+00 0.0e+00 0.0e+00 85 0 0 0 0 85 0 0 0 0 0\n"
+            )
+        self.assertEqual(self.script("report", "2.log", "4.log").stderr, "")
+        self.assertEqual(self.files("report/*.png"), ["log-1.png", "log-2.png", "log-scaling.png", "logs.png"])
+
     def test_keeps_a_page_that_is_not_its_own(self):
         self.require(importlib.util.find_spec("matplotlib"), "matplotlib")
         (self.folder / "index.html").write_text("mine")

@@ -1,24 +1,20 @@
-"""The figures. Each point is one launch's figure, as twoclock-results gives it."""
+"""The figures. A point is the median of its launches, and its bar their range."""
 
 import math
 import re
 import textwrap
-from typing import Callable, Dict, Iterator, List, Optional, Sequence, Tuple
+from typing import Callable, Dict, List, Optional, Sequence
 
-import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, NullLocator
+from matplotlib.ticker import NullFormatter
 
+from .drawing import MOST_BARS, Named, count_axis, medians, plain
+from .log_figures import log_figures
 from .tables import Row, Tables, grouped
 
-matplotlib.rcParams.update(
-    {"font.size": 9, "axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "grid.alpha": 0.25}
-)
-
 MOST_PANELS = 12
-MOST_BARS = 40
-FIGURE_NAME = re.compile(r"(rates|phases)-\d+|transports|machines|scaling")
+FIGURE_NAME = re.compile(r"(rates|phases|log)-\d+|transports|machines|scaling|logs|log-scaling")
 PHASES = {
     "kernel": "#1f77b4",
     "off_diagonal": "#aec7e8",
@@ -34,12 +30,6 @@ PHASES = {
     "host": "#c7c7c7",
 }
 HOST_ONLY_PHASES = {"mpi_post", "mpi_wait", "allreduce_wait", "allreduce_transfer", "fence", "host"}
-Named = Iterator[Tuple[str, Figure]]
-
-
-def plain(words: str) -> str:
-    """A $ in a name would start a formula."""
-    return "".join(letter if letter.isprintable() else " " for letter in words).replace("$", r"\$")
 
 
 def _panels(title: str, groups: Dict[str, List[Row]], draw: Callable[[Axes, List[Row]], None]) -> Figure:
@@ -82,22 +72,10 @@ def rates_by_size(cases: List[Row]) -> Named:
             panel = sorted(panel, key=lambda case: int(case["bytes"]))
             for series in grouped(panel, lambda case: f"{case['variant']} {case['halo']}").values():
                 sizes, name = [case["bytes"] for case in series], series[0]["variant"]
-                axes.plot(
-                    sizes,
-                    [case["effective_gflops"] for case in series],
-                    "o-",
-                    color=colours[name],
-                    ms=4,
-                    label=plain(f"{name}, effective"),
-                )
-                axes.plot(
-                    sizes,
-                    [case["achieved_gflops"] for case in series],
-                    "x--",
-                    color=colours[name],
-                    ms=5,
-                    label=plain(f"{name}, achieved"),
-                )
+                for clock, style in (("effective", "o-"), ("achieved", "x--")):
+                    points = medians(sizes, series, f"{clock}_gflops")
+                    label = plain(f"{name}, {clock}")
+                    axes.errorbar(*points, fmt=style, color=colours[name], ms=4, capsize=2, label=label)
             limited = [case for case in panel if case["limit_gflops"] and case["file"] == panel[0]["file"]]
             axes.plot(
                 [case["bytes"] for case in limited],
@@ -164,7 +142,7 @@ def _draw_phases(axes: Axes, row: int, case: Row) -> None:
 
 
 def _times_against(
-    count_of: Callable[[Row], int], series_of: Callable[[Row], str], label: str, cases: List[Row], with_kernels: bool
+    count_of: Callable[[Row], int], series_of: Callable[[Row], str], label: str, cases: List[Row], shows_scaling: bool
 ) -> Callable[[Axes, List[Row]], None]:
     colours = _colours([series_of(case) for case in cases])
 
@@ -172,24 +150,19 @@ def _times_against(
         for name, series in grouped(panel, series_of).items():
             series = sorted(series, key=count_of)
             counts = [count_of(case) for case in series]
-            axes.plot(
-                counts,
-                [case["host_us"] or math.nan for case in series],
-                "o",
-                color=colours[name],
-                alpha=0.7,
-                label=plain(name),
-            )
-            if with_kernels:
-                kernels = [case["device_us"] or math.nan for case in series]
-                axes.plot(counts, kernels, "x", color=colours[name], label=plain(f"{name}: kernels alone"))
-        counts = sorted({count_of(case) for case in panel})
-        axes.set(
-            xscale="log", xlabel=label, ylabel="µs a call", ylim=(0, None), xlim=(counts[0] / 1.3, counts[-1] * 1.3)
-        )
-        axes.set_xticks(counts)
-        axes.set_xticklabels([str(count) for count in counts])
-        axes.xaxis.set_minor_locator(NullLocator())
+            colour = colours[name]
+            places, times, ranges = medians(counts, series, "host_us")
+            axes.errorbar(places, times, ranges, fmt="o", alpha=0.7, label=plain(name), color=colour, capsize=3)
+            if shows_scaling and times:
+                kernels = medians(counts, series, "device_us")
+                axes.errorbar(*kernels, fmt="x", label=plain(f"{name}: kernels alone"), color=colour, capsize=3)
+                # Work that is given for each rank or GPU should keep its time.
+                is_weak = series[0]["problem"] != series[-1]["problem"] or series[0]["problem"].startswith("message")
+                axes.plot(
+                    places, [times[0] * (1 if is_weak else places[0] / count) for count in places], "k:", label="ideal"
+                )
+        count_axis(axes, map(count_of, panel), label)
+        axes.set(ylabel="µs a call", ylim=(0, None))
 
     return draw
 
@@ -249,7 +222,8 @@ def machines(cases: List[Row]) -> Named:
             axes.set_title(f"{axes.get_title()} ({MOST_BARS} of {len(rows)})", fontsize=9)
         for row, launches in enumerate(list(rows.values())[:MOST_BARS]):
             for key, style in (("effective", "oC0"), ("achieved", "xC1")):
-                axes.plot([case[f"{key}_gflops"] for case in launches], [row] * len(launches), style, label=key)
+                places, rates, ranges = medians([row] * len(launches), launches, f"{key}_gflops")
+                axes.errorbar(rates, places, xerr=ranges, fmt=style, capsize=2, label=key)
         labels = [plain(textwrap.fill(label, 42)) for label in rows][:MOST_BARS]
         axes.set_yticks(range(len(labels)))
         axes.set_yticklabels(labels, fontsize=7)
@@ -272,3 +246,4 @@ def all_figures(tables: Tables) -> Named:
     cases = [case for case in tables["cases"] if case["status"] == "ok"]
     for kind in (rates_by_size, where_time_goes, ranks_by_transport, machines, scaling):
         yield from kind(cases)
+    yield from log_figures(tables)

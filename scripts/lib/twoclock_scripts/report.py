@@ -55,7 +55,7 @@ def _launch_section(launch: Row, cases: List[Row]) -> str:
 
 def _findings(tables: Tables) -> str:
     """One of each kind for each run."""
-    run_of = {launch["file"]: launch["run"] for launch in tables["launches"]}
+    run_of = {launch["file"]: launch["file" if launch["log_time_s"] else "run"] for launch in tables["launches"]}
     sections = []
     for run, findings in grouped(tables["launch_findings"], lambda finding: run_of[finding["file"]]).items():
         texts = {finding["id"]: escape(finding["text"]) for finding in findings}
@@ -106,7 +106,8 @@ def _draw(tables: Tables, formats: List[str]) -> Tuple[str, Dict[str, bytes]]:
         "<h1>twoclock report</h1>",
         "<p>Effective rates are by the host clock, which encloses launch, kernels, MPI and fence. "
         "Achieved rates are by the device clock, which sees the kernels alone. "
-        f"Each point is one launch's {launches[0]['statistic']}.</p>",
+        f"A launch is taken by its {launches[0]['statistic']}. "
+        "A point is the median of its launches, and its bar their range.</p>",
         *images,
         _findings(tables),
         f"<h2>Launches{shown}</h2>",
@@ -117,7 +118,7 @@ def _draw(tables: Tables, formats: List[str]) -> Tuple[str, Dict[str, bytes]]:
 
 def main(argv: List[str]) -> int:
     parser = new_parser("report", __doc__, "sweep/ run.json --out report --format png,pdf")
-    parser.add_argument("paths", nargs="+", type=Path, help="result files, or folders of them")
+    parser.add_argument("paths", nargs="+", type=Path, help="result files, PETSc logs, or folders of either")
     parser.add_argument("--out", type=Path, default=Path("report"), metavar="DIR", help="the folder to write (report)")
     parser.add_argument("--format", default="png", metavar="LIST", help="of the figures: png, svg, pdf")
     parser.add_argument("--force", action="store_true", help="replace files that twoclock did not write")
