@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jsonschema
 
-LAYOUTS = {"upper diagonals", "diagonal slices", "3x3 blocks", "upper 3x3 blocks", "sorted tiles", "sorted rows"}
+LAYOUTS = {"upper diagonals", "diagonals", "3x1 strips", "upper 3x1 strips", "sorted rows"}
 
 schema, operations, *files = sys.argv[1:]
 cases = []
@@ -20,6 +20,7 @@ for field, wanted in {
     "op": set(operations.split(",")),
     "impl": {"tuned", "kokkos-kernels", "kokkos-native", "vendor"},
     "halo": {"staged", "gpu-aware"},
+    "launch": {"stream", "graph"},
     "layout": LAYOUTS,
 }.items():
     missing = wanted - {case[field] for case in cases}

@@ -24,10 +24,12 @@ add_library(twoclock_bench STATIC
   google_benchmark.cpp
   idle_options.cpp
   measure_case.cpp
+  measure_ksp.cpp
   options.cpp
   outputs.cpp
   plan.cpp
-  problems.cpp)
+  problems.cpp
+  variants.cpp)
 add_dependencies(twoclock_bench twoclock_build_info)
 target_link_libraries(twoclock_bench PUBLIC twoclock_kernels twoclock_analysis PRIVATE benchmark::benchmark CLI11::CLI11)
 

@@ -27,12 +27,14 @@ void allow_only(const Options& options, const std::string& mode,
 void refuse_clashing_options(const Options& options) {
   const auto has = [&](const char* name) { return options.given.contains(name); };
   allow_only(options, "--check-clocks", {"--threads"});
-  allow_only(options, "--save-matrix", {"--matrix", "--index", "--threads", "--force"});
+  allow_only(options, "--save-matrix",
+             {"--matrix", "--index", "--threads", "--force", "--scalars", "--triangle"});
   require(options, "--force", has("--json") || has("--benchmark_out") || has("--save-matrix"),
           "without a file's name");
   require(options, "--benchmark_out_format", has("--benchmark_out"), "without --benchmark_out");
   require(options, "--log-view", !has("--benchmark_format"), "with --benchmark_format");
   require(options, "--coarse-placement", has("--coarse-ranks"), "without --coarse-ranks");
+  require(options, "--cache", !std::ranges::contains(options.operations, kKsp), "on KSP");
   require(options, "--coarse-ranks", options.parameters.levels != 1, "with one level");
   require(options, "--assume-gpu-aware-mpi",
           std::ranges::contains(options.halos, Transport::gpu_aware) ||
@@ -46,8 +48,20 @@ void refuse_idle_options(const Options& options, const std::vector<Case>& cases)
   };
   needs("--vectors", "without --op VecMDot or VecMAXPY",
         [](const Case& one) { return one.operation->footprint.has_basis; });
-  for (const char* name : {"--iterations", "--rtol"})
-    needs(name, "without a solver", [](const Case& one) { return one.operation->is_solver; });
+  needs("--rtol", "without a solver", [](const Case& one) { return one.operation->is_solver; });
+  needs("--iterations", "without a solver other than KSP",
+        [](const Case& one) { return one.operation->is_solver && one.result.op != kKsp; });
+  for (const char* name : {"--solver", "--rhs", "--near-null-space"})
+    needs(name, "without --op KSP", [](const Case& one) { return one.result.solver.has_value(); });
+  needs("--mat-type", "without a matrix for --impl petsc", [](const Case& one) {
+    return one.implementation->make == make_petsc && one.operation->footprint.matrices > 0;
+  });
+  needs("--block-size", "without --op KSP, or PETSc's baij or sbaij", [](const Case& one) {
+    return one.result.solver ||
+           (one.result.mat_type.value_or("") + one.result.petsc_options.value_or(""))
+               .contains("baij");
+  });
+  needs("--launch", "without CGFused", [](const Case& one) { return one.result.op == "CGFused"; });
   for (const char* name : {"--levels", "--coarse-ranks"})
     needs(name, "without --op MG", [](const Case& one) { return one.result.op == "MG"; });
   needs("--petsc-options", "without --impl petsc",
@@ -62,6 +76,12 @@ void refuse_idle_options(const Options& options, const std::vector<Case>& cases)
   needs("--matrix", "on these operations, whose size is that of --n", [&](const Case& one) {
     return one.source->kind == ProblemKind::matrix ||
            (one.source->kind == ProblemKind::vector && options.sizes.empty());
+  });
+  needs("--triangle", "without a PETSc file",
+        [](const Case& one) { return one.source->matrix.is_petsc_binary; });
+  needs("--scalars", "without a PETSc file", [&](const Case& one) {
+    return one.source->matrix.is_petsc_binary || !options.rhs.empty() ||
+           !options.near_null_space.empty();
   });
   needs("--partition", "without an operation on a matrix",
         [](const Case& one) { return one.source->kind == ProblemKind::matrix; });

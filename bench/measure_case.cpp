@@ -5,6 +5,8 @@
 
 #include "analysis/cases/cases.hpp"
 #include "analysis/cases/rates.hpp"
+#include "bench/measure_ksp.hpp"
+#include "bench/variants.hpp"
 #include "harness/statistics.hpp"
 #include "kernels/operations/single_range.hpp"
 #include "parallel/errors.hpp"
@@ -33,7 +35,7 @@ class CaseRun {
     if (is_single()) require_no_underflow(problem.matrix, ranks);
     result.setup_time_s = sampler_.wall_s([&] {
       ranks.agree([&] { algebra_ = planned.implementation->make(planned.settings(machine_)); });
-      operation_ = planned.operation->make({algebra_, problem, bench.parameters});
+      operation_ = planned.operation->make({algebra_, problem, planned.parameters});
     });
   }
 
@@ -83,6 +85,7 @@ class CaseRun {
     result_.setup_time_s = result_.setup_time_s.value_or(0) + first_call_s;
     const Verdict verdict = operation_->verify(Inputs::standard);
     result_.checksum = verdict.checksum;
+    result_.relative_error = verdict.relative_error;
     return passes(verdict, "before timing");
   }
 
@@ -95,7 +98,7 @@ class CaseRun {
   }
 
   TwoClocks take_times() {
-    const double cap_s = bench_.max_time_s;
+    const double cap_s = bench_.options.max_time_s;
     const Sampler::Pace pace = sampler_.warm_up(kWarmUpShare * cap_s);
     const auto affordable = static_cast<std::int64_t>(kInstrumentedShare * cap_s / pace.wall_s);
     Instrumented inside = sampler_.instrumented(
@@ -209,7 +212,18 @@ Result measure_case(const Case& planned, const Problem& problem, const Bench& be
   result.problem_facts = problem.facts;
 
   try {
-    CaseRun(planned, problem, bench, result).run();
+    const Communicator& ranks = bench.machine.ranks.all;
+    Case fitted = planned;
+    fit_to_matrix(fitted, problem.matrix, bench.options, ranks);
+    const std::optional<Problem> moved = problem.in_whole_blocks(fitted.block_size, ranks);
+    const Problem& used = moved ? *moved : problem;
+    result.problem_facts = used.facts;
+    if (fitted.block_size > 1) result.block_size = fitted.block_size;
+    if (result.op == kKsp) {
+      measure_ksp(fitted, used, bench, result);
+    } else {
+      CaseRun(fitted, used, bench, result).run();
+    }
   } catch (const Unsupported& obstacle) {
     if (planned.may_change_transport && dynamic_cast<const NoSharedMemory*>(&obstacle) != nullptr) {
       Case through_mpi = planned;

@@ -11,8 +11,7 @@ struct Bench {
   SweepSpace& sweep_space;
   GoogleBenchmark& library;
   Limits limits;
-  double max_time_s;
-  Parameters parameters;
+  const Options& options;
 };
 
 // Sets up, checks, times and checks again. Collective; every rank gets the same result.

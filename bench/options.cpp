@@ -4,12 +4,15 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
+#include <regex>
+#include <sstream>
 
 #include "bench/build_info.hpp"
 #include "bench/idle_options.hpp"
 #include "common/counts.hpp"
 #include "kernels/implementations/implementations.hpp"
 #include "kernels/operations/operations.hpp"
+#include "matrices/files/hypre_ij.hpp"
 #include "matrices/generators/generator.hpp"
 #include "parallel/errors.hpp"
 
@@ -20,6 +23,7 @@ constexpr const char* kExamples = R"(
 Examples:
   twoclock
   twoclock --matrix A.mtx --verbose
+  twoclock --op KSP --matrix A.petsc --solver "-ksp_type cg -pc_type gamg"
   twoclock --op dot,axpy --n 1e4,1e6 --precision double,single
   mpiexec -n 2 twoclock --op MatMult --matrix poisson27:64 --halo staged,gpu-aware)";
 
@@ -91,6 +95,14 @@ void add_settings(CLI::App& app, const char* name, std::vector<T>& settings,
       ->transform(one_of({std::from_range, names_of(T{})}));
 }
 
+template <Setting T>
+void add_setting(CLI::App& app, const char* name, std::optional<T>& setting,
+                 const std::string& help) {
+  app.add_option_function<std::string>(
+         name, [&setting](const std::string& word) { setting = setting_named<T>(word); }, help)
+      ->transform(one_of({std::from_range, names_of(T{})}));
+}
+
 void add_case_options(CLI::App& app, Options& options) {
   add_list(app, "--op", options.operations, "Operations, as below")
       ->transform(one_of(names_in(operations())));
@@ -100,7 +112,13 @@ void add_case_options(CLI::App& app, Options& options) {
       ->transform(whole_count());
   app.add_option(
       "--matrix", options.matrices,
-      std::format("A Matrix Market or PETSc file, or {}; repeatable", generator_names()));
+      std::format(
+          "A Matrix Market, PETSc, Rutherford-Boeing, .npz or hypre IJ file, or {}; repeatable",
+          generator_names()));
+  add_setting(app, "--scalars", options.files.scalars,
+              "In a PETSc file, where its size does not tell: double, single");
+  add_setting(app, "--triangle", options.files.triangle,
+              "For a PETSc file with only an upper triangle: mirror, as-stored");
   add_list(app, "--message", options.messages, "Entries in each rank's message, for VecScatter")
       ->transform(whole_count());
   add_settings(app, "--halo", options.halos,
@@ -112,6 +130,8 @@ void add_case_options(CLI::App& app, Options& options) {
   add_settings(app, "--cache", options.caches, "warm (default), cold (emptied before each call)");
   add_settings(app, "--partition", options.partitions,
                "rows (PETSc's equal blocks; default), nonzeros, boxes (for grids)");
+  add_settings(app, "--launch", options.launches,
+               "For CGFused on one GPU: stream (default), graph");
   app.add_option("--size-per", options.size_per,
                  "What --n and a generator's size are for: run (default), gpu (or CPU node), rank")
       ->transform(one_of({"run", "gpu", "rank"}));
@@ -123,7 +143,8 @@ CLI::Validator between(double least, double most) {
   return CLI::Range(least, most).description("");
 }
 
-void add_operation_options(CLI::App& app, Parameters& parameters) {
+void add_operation_options(CLI::App& app, Options& options) {
+  Parameters& parameters = options.parameters;
   const auto add = [&](const char* name, auto& value, const char* help) {
     return app.add_option(name, value, help)->group("Operations' options");
   };
@@ -135,18 +156,72 @@ void add_operation_options(CLI::App& app, Parameters& parameters) {
   add("--rtol", parameters.rtol, "Solve until the residual norm has fallen by this factor")
       ->check(between(1e-30, 0.999))
       ->excludes(iterations);
-  add("--levels", parameters.levels, "MG's levels (3)")->check(between(1, 64));
+  add("--levels", parameters.levels, "MG's levels (down to one point)")->check(between(1, 64));
   add("--coarse-ranks", parameters.coarse_ranks,
       "Ranks on each coarser level; the last holds for the rest (all)")
       ->delimiter(',')
       ->type_name("LIST")
       ->check(between(1, 1e9));
-  app.add_option_function<std::string>(
-         "--coarse-placement",
-         [&](const std::string& name) { parameters.spread_coarse_ranks = name == "spread"; },
-         "compact (the first ranks; default), spread (evenly over all)")
+  add_list(app, "--coarse-placement", options.coarse_placements,
+           "compact (the first ranks; default), spread (evenly over all)")
       ->group("Operations' options")
       ->transform(one_of({"compact", "spread"}));
+}
+
+// PETSc would pass over a word that belongs to no option.
+CLI::Validator petsc_words() {
+  return {[](std::string& given) -> std::string {
+            std::vector<std::string> words;
+            std::istringstream in(given);
+            bool takes_value = false;
+            for (std::string word; in >> word; words.push_back(word)) {
+              const bool is_name = word.size() > 1 && word[0] == '-' &&
+                                   std::isalpha(static_cast<unsigned char>(word[1])) != 0;
+              if (!is_name && !takes_value)
+                return std::format("'{}' is neither an option of PETSc's nor its value", word);
+              takes_value = is_name;
+            }
+            given = CLI::detail::join(words, " ");
+            return words.empty() ? "give PETSc's options, such as \"-ksp_type cg -pc_type gamg\""
+                                 : "";
+          },
+          ""};
+}
+
+void add_petsc_options(CLI::App& app, Options& options) {
+  const auto add = [&](const char* name, auto& value, const char* help) {
+    return app.add_option(name, value, help)->group("PETSc");
+  };
+  add("--solver", options.solvers,
+      "Options for --op KSP, such as \"-ksp_type cg -pc_type gamg\"; repeatable (a list that suits "
+      "the matrix)")
+      ->allow_extra_args(false)
+      ->transform(petsc_words());
+  add("--rhs", options.rhs,
+      "KSP's right-hand side: the first vector in a PETSc file, or a Matrix Market column (A times "
+      "ones)");
+  add("--near-null-space", options.near_null_space, "For KSP: a file of vectors, as for --rhs");
+  add("--block-size", options.block_size,
+      "Unknowns of one node, for KSP (1) and for baij and sbaij (found in the matrix)")
+      ->check(between(1, 1000));
+  add_list(app, "--mat-type", options.mat_types,
+           "aij, baij, sbaij, sell, or another of PETSc's (all that apply; for KSP aij)")
+      ->group("PETSc");
+  add("--petsc-options", options.petsc_options,
+      "For all its cases, such as \"-vec_type kokkos -mat_type aijkokkos\"");
+}
+
+double goal_of(const Options& options) {
+  static const std::regex kTolerance(R"((?:^| )-ksp_rtol (\S+))");
+  std::optional<double> least;
+  for (const std::string& solver : options.solvers) {
+    std::smatch words;
+    double given = 0;
+    if (std::regex_search(solver, words, kTolerance) &&
+        CLI::detail::lexical_cast(words.str(1), given) && given > 0)
+      least = std::min(given, least.value_or(given));
+  }
+  return options.parameters.rtol.value_or(least.value_or(options.true_residual_goal));
 }
 
 void add_library_options(CLI::App& app, LibraryOptions& library) {
@@ -197,9 +272,8 @@ std::optional<Options> parse_options(int argc, const char* const* argv, std::ost
                "Print every table and finding, and a line for each case");
   app.add_flag("--log-view", options.log_view,
                "Also print the events in the table of PETSc's -log_view");
-  app.add_option("--petsc-options", options.petsc_options,
-                 "For --impl petsc, such as \"-vec_type kokkos -mat_type aijkokkos\"");
-  add_operation_options(app, options.parameters);
+  add_operation_options(app, options);
+  add_petsc_options(app, options);
   add_library_options(app, options.library);
   try {
     app.parse(argc, argv);
@@ -221,8 +295,13 @@ std::optional<Options> parse_options(int argc, const char* const* argv, std::ost
 
   for (const CLI::Option* option : app.parse_order()) options.given.insert(option->get_name());
   refuse_clashing_options(options);
-  for (auto* names : {&options.operations, &options.implementations, &options.matrices})
+  // A shell pattern names all of hypre's files for one matrix.
+  for (std::string& matrix : options.matrices) matrix = hypre_prefix_of(matrix).value_or(matrix);
+  for (auto* names : {&options.operations, &options.implementations, &options.matrices,
+                      &options.solvers, &options.mat_types, &options.coarse_placements})
     drop_repeats(*names);
+  options.true_residual_goal = goal_of(options);
+  if (options.operations.empty() && !options.solvers.empty()) options.operations = {kKsp};
   // Without copies, MPI gets the buffers themselves. Either name is taken for that.
   std::ranges::replace(options.halos, backend_is_gpu() ? Transport::mpi : Transport::gpu_aware,
                        backend_is_gpu() ? Transport::gpu_aware : Transport::mpi);

@@ -33,6 +33,16 @@ struct Options {
   std::vector<int> index_bits{32};
   std::vector<Cache> caches{Cache::warm};
   std::vector<Partition> partitions{Partition::rows};
+  std::vector<Queueing> launches{Queueing::stream};
+  std::vector<std::string> coarse_placements{"compact"};
+  std::vector<std::string> mat_types;
+  std::vector<std::string> solvers;
+  std::string rhs;
+  std::string near_null_space;
+  std::optional<int> block_size;
+  // What KSP's solvers are ranked by: --rtol, or else the least -ksp_rtol, or else PETSc's default.
+  double true_residual_goal = 1e-5;
+  FileOptions files;
   std::string size_per = "run";
   std::string save_matrix;
   Parameters parameters;

@@ -7,6 +7,7 @@
 #include "analysis/cases/rates.hpp"
 #include "bench/fit.hpp"
 #include "bench/idle_options.hpp"
+#include "bench/variants.hpp"
 #include "common/counts.hpp"
 #include "parallel/errors.hpp"
 
@@ -25,8 +26,8 @@ struct Scale {
   ProblemSource vector(std::int64_t size) const {
     return of_part(vector_problem(multiplied_count(size, copies)), std::format("n={}", size));
   }
-  ProblemSource matrix(const std::string& argument) const {
-    const ProblemSource source = matrix_problem(open_matrix(argument, copies));
+  ProblemSource matrix(const std::string& argument, const FileOptions& files = {}) const {
+    const ProblemSource source = matrix_problem(open_matrix(argument, copies, files));
     return source.matrix.is_file ? source : of_part(source, argument);
   }
   ProblemSource of_part(ProblemSource source, const std::string& part) const {
@@ -54,7 +55,7 @@ Sources given_problems(const Options& options, const Machine& machine) {
   Sources sources;
   machine.ranks.all.agree([&] {
     for (const auto& argument : options.matrices) {
-      MatrixSource& matrix = sources.emplace_back(scale.matrix(argument)).matrix;
+      MatrixSource& matrix = sources.emplace_back(scale.matrix(argument, options.files)).matrix;
       const auto has_its_name = [&](const std::string& other) {
         return std::filesystem::path(other).filename() == matrix.name;
       };
@@ -126,6 +127,8 @@ class Planner {
       add_problem(source, true);
     refuse_idle_options(options_, cases_);
     settle_obstacles();
+    std::erase_if(cases_,
+                  [](const Case& one) { return one.is_a_suggestion && one.result.status != kOk; });
     return std::move(cases_);
   }
 
@@ -147,9 +150,13 @@ class Planner {
   // named and would not run at all.
   bool runs_in(const OperationKind& operation, const Implementation& implementation) const {
     const auto& named = options_.implementations;
-    if (named.empty() ? !implementation.runs_by_default : !contains(named, implementation.name))
-      return false;
     const Implementation* owner = owner_of(operation);
+    const bool is_implied = owner == &implementation ||
+                            (implementation.make == make_petsc && !options_.mat_types.empty() &&
+                             operation.footprint.matrices > 0);
+    if (named.empty() ? !implementation.runs_by_default && !is_implied
+                      : !contains(named, implementation.name))
+      return false;
     if (owner == nullptr || owner == &implementation) return true;
     return contains(options_.operations, operation.name) && !named.empty() &&
            !contains(named, owner->name);
@@ -178,11 +185,13 @@ class Planner {
       for (const Implementation& implementation : implementations()) {
         if (!runs_in(operation, implementation)) continue;
         result.impl = implementation.name;
-        Case& planned = cases_.emplace_back(&operation, &implementation, source, result);
+        Case planned{&operation, &implementation, source, result};
         choose_transport(planned);
         planned.is_from_suite = is_default;
+        planned.parameters = options_.parameters;
         if (implementation.make == make_petsc && !options_.petsc_options.empty())
           planned.result.petsc_options = options_.petsc_options;
+        cases_.append_range(variants_of(planned, options_));
       }
     }
   }

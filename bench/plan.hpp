@@ -24,9 +24,16 @@ struct Case {
   // Nobody asked for this transport, so MPI may stand in for shared memory.
   bool may_change_transport = false;
   bool is_from_suite = false;
+  Parameters parameters = {};
+  // Nobody asked for this format or solver, so it is left out where it does not apply.
+  bool is_a_suggestion = false;
+  // A suggested solver is only for such matrices.
+  std::optional<bool> for_symmetric = std::nullopt;
+  int block_size = 1;
 
   AlgebraSettings settings(const Machine& machine) const {
-    return {*machine.backend, machine.ranks.all, result.precision, result.index_bits, transport};
+    return {*machine.backend, machine.ranks.all, result.precision, result.index_bits,
+            transport,        result.mat_type,   block_size};
   }
 };
 

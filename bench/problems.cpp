@@ -4,6 +4,7 @@
 
 #include "analysis/output/text_table.hpp"
 #include "bench/fit.hpp"
+#include "bench/measure_ksp.hpp"
 #include "harness/output_file.hpp"
 #include "matrices/files/petsc_binary.hpp"
 #include "parallel/errors.hpp"
@@ -21,12 +22,17 @@ Progress every_two_seconds(std::ostream& out, const std::string& name) {
 
 }  // namespace
 
-Problems::Problems(const std::vector<Case>& cases, const Communicator& ranks,
-                   std::ostream& progress)
+Problems::Problems(const std::vector<Case>& cases, const Options& options,
+                   const Communicator& ranks, std::ostream& progress)
     : ranks_(ranks), progress_(progress) {
   for (const Case& planned : cases) {
     if (planned.source->matrix.is_file && planned.result.status == kOk) load(planned.source.get());
   }
+  const auto solve = std::ranges::find_if(
+      cases, [](const Case& one) { return one.result.op == kKsp && one.result.status == kOk; });
+  if (solve == cases.end() || (options.rhs.empty() && options.near_null_space.empty())) return;
+  load(solve->source.get());
+  check_solver_inputs(options, loaded_.at(solve->source.get()), ranks);
 }
 
 void Problems::load(const ProblemSource* source) {
@@ -50,7 +56,7 @@ void save_matrix(const Options& options, const Machine& machine, std::ostream& p
   MatrixSource source;
   std::optional<OutputFile> file;
   ranks.agree([&] {
-    source = open_matrix(options.matrices.front());
+    source = open_matrix(options.matrices.front(), 1, options.files);
     std::error_code ignored;
     if (std::filesystem::equivalent(options.matrices.front(), options.save_matrix, ignored))
       throw InputError("--save-matrix names the matrix's own file");

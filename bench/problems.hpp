@@ -11,7 +11,8 @@ namespace twoclock {
 // problem exists only while its cases run. Everything here is collective.
 class Problems {
  public:
-  Problems(const std::vector<Case>& cases, const Communicator& ranks, std::ostream& progress);
+  Problems(const std::vector<Case>& cases, const Options& options, const Communicator& ranks,
+           std::ostream& progress);
 
   const Problem& of(const Case& planned);
 

@@ -3,6 +3,7 @@
 #include <format>
 #include <iostream>
 #include <ostream>
+#include <ranges>
 
 #include "analysis/cases/cases.hpp"
 #include "analysis/cases/hardware.hpp"
@@ -13,12 +14,14 @@
 #include "analysis/report/run_report.hpp"
 #include "bench/build_info.hpp"
 #include "bench/measure_case.hpp"
+#include "bench/measure_ksp.hpp"
 #include "bench/outputs.hpp"
 #include "bench/problems.hpp"
 #include "kernels/implementations/petsc/session.hpp"
 #include "kernels/machine/clock_check.hpp"
 #include "kernels/machine/limits.hpp"
 #include "parallel/errors.hpp"
+#include "parallel/launcher.hpp"
 
 namespace twoclock {
 namespace {
@@ -62,13 +65,17 @@ std::vector<Case> filtered(std::vector<Case> cases, const GoogleBenchmark& libra
   return cases;
 }
 
-Result run_case(const Case& planned, Problems& problems, const Bench& bench) {
+std::optional<Result> run_case(const Case& planned, Problems& problems, const Bench& bench) {
   Result result = planned.result;
   try {
     if (result.status == kOk) result = measure_case(planned, problems.of(planned), bench);
   } catch (const Unsupported& obstacle) {
     withdraw(result, kSkipped, obstacle.what());
   }
+  // A suggested solver that ran and diverged has something to say.
+  if (planned.is_a_suggestion && result.status == kSkipped &&
+      !(result.op == kKsp && result.iterations))
+    return std::nullopt;
   bench.library.conclude(case_name(result), result);
   return result;
 }
@@ -81,6 +88,15 @@ std::string outcome(const Result& result) {
 int exit_status_of(ClockVerdict verdict) {
   if (verdict == ClockVerdict::right) return 0;
   return verdict == ClockVerdict::wrong ? kCheckFailed : kCouldNotTell;
+}
+
+int exit_status_of(const Record& record) {
+  for (const Result& result : record.results) {
+    if (result.reason && result.reason->starts_with(kUnusedOptions))
+      throw InputError(
+          std::format("--solver \"{}\": {}", result.solver.value_or(""), *result.reason));
+  }
+  return std::ranges::contains(record.results, kFailed, &Result::status) ? kCheckFailed : 0;
 }
 
 void list_cases(const std::vector<Case>& cases, std::ostream& out) {
@@ -128,13 +144,11 @@ int run(const Options& options, const std::vector<std::string>& command, Console
                   machine.ranks.all);
     record.context.versions.merge(petsc->versions());
   }
-  Problems problems(cases, machine.ranks.all, console.progress);
+  Problems problems(cases, options, machine.ranks.all, console.progress);
 
   const bool prints_table = options.library.format == "table";
   SweepSpace sweep_space(machine);
-  const Bench bench{
-      machine,           sweep_space, library, measure_limits(sweep_space), options.max_time_s,
-      options.parameters};
+  const Bench bench{machine, sweep_space, library, measure_limits(sweep_space), options};
   record.limits = bench.limits;
   const auto print_report = [&] {
     if (!prints_table) {
@@ -146,9 +160,10 @@ int run(const Options& options, const std::vector<std::string>& command, Console
     if (options.log_view) print_log_view(console.out, record);
   };
   double next_progress_s = 0;
-  for (const Case& planned : cases) {
-    const Result& result = record.results.emplace_back(run_case(planned, problems, bench));
-    record.complete = record.results.size() == cases.size();
+  for (const auto& [number, planned] : std::views::enumerate(cases)) {
+    const std::optional<Result> result = run_case(planned, problems, bench);
+    if (result) record.results.push_back(*result);
+    record.complete = number + 1 == std::ssize(cases);
     try {
       outputs.update(record, library);
     } catch (const InputError&) {
@@ -156,10 +171,11 @@ int run(const Options& options, const std::vector<std::string>& command, Console
       print_report();
       throw;
     }
-    if (!options.verbose && result.status != kFailed && MPI_Wtime() < next_progress_s) continue;
+    if (!result || (!options.verbose && result->status != kFailed && MPI_Wtime() < next_progress_s))
+      continue;
     next_progress_s = MPI_Wtime() + kSecondsBetweenProgress;
-    std::print(console.progress, "[{}/{}] {}: {}\n", record.results.size(), cases.size(),
-               case_name(result), outcome(result));
+    std::print(console.progress, "[{}/{}] {}: {}\n", number + 1, cases.size(), case_name(*result),
+               outcome(*result));
   }
 
   print_report();
@@ -167,8 +183,7 @@ int run(const Options& options, const std::vector<std::string>& command, Console
     std::println(
         console.out, "\nResults are in {}{}", outputs.json_path(),
         options.verbose ? "" : ". `twoclock-results show` prints every table and finding.");
-  const auto failed = [](const Result& result) { return result.status == kFailed; };
-  return std::ranges::any_of(record.results, failed) ? kCheckFailed : 0;
+  return exit_status_of(record);
 }
 
 }  // namespace
@@ -184,7 +199,10 @@ int main(int argc, char** argv) {
   int status = kBadInput;
   try {
     std::optional<Options> options;
-    ranks.agree([&] { options = parse_options(argc, argv, console.out); });
+    ranks.agree([&] {
+      if (const auto mismatch = launcher_mismatch(ranks.size())) throw InputError(*mismatch);
+      options = parse_options(argc, argv, console.out);
+    });
     status = options ? run(*options, {argv, argv + argc}, console) : 0;
   } catch (const InputError& error) {
     std::print(console.progress, "twoclock: {}\n", error.what());

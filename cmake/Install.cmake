@@ -21,7 +21,8 @@ else()
   install(PROGRAMS scripts/lib/launch scripts/lib/with-mps DESTINATION ${share}/scripts/lib)
   install(DIRECTORY scripts/machines DESTINATION ${share}/scripts)
   # The scripts read this beside a built program as well as an installed one.
-  file(CONFIGURE OUTPUT ${share}/build.txt CONTENT "backend=@backend@\nmpiexec=@MPIEXEC_EXECUTABLE@\n" @ONLY)
+  file(WRITE ${PROJECT_BINARY_DIR}/${share}/build.txt "backend=${backend}\nmpiexec=${MPIEXEC_EXECUTABLE}\n"
+       "modules=$ENV{LOADEDMODULES}\nlibrary_path=$ENV{LD_LIBRARY_PATH}\n")
   install(FILES ${PROJECT_BINARY_DIR}/${share}/build.txt DESTINATION ${share})
 endif()
 

@@ -25,3 +25,16 @@ if(TWOCLOCK_PETSC AND PETSC_FOUND)
     message(NOTICE "twoclock: the PETSc in ${PETSC_PREFIX} is for another MPI or scalar type; building without it")
   endif()
 endif()
+
+# Two shared Kokkos libraries in one process bind to each other's symbols. A static one of ours exports none.
+get_target_property(kokkos_type Kokkos::kokkoscore TYPE)
+if(petsc_usable AND kokkos_type STREQUAL SHARED_LIBRARY)
+  get_target_property(our_kokkos Kokkos::kokkoscore LOCATION)
+  execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/lib/other-kokkos ${our_kokkos} ${PETSC_LINK_LIBRARIES}
+                  OUTPUT_VARIABLE other_kokkos OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  if(other_kokkos)
+    set(petsc_usable OFF)
+    message(NOTICE "twoclock: the PETSc in ${PETSC_PREFIX} loads ${other_kokkos}, and twoclock ${our_kokkos}; building "
+                   "without PETSc. To have it, build twoclock on PETSc's Kokkos, or on a static one.")
+  endif()
+endif()

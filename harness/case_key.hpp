@@ -45,7 +45,13 @@ struct CaseKey {
   Cache cache = Cache::warm;
   Partition partition = Partition::rows;
   ProblemKey problem;
-  SolverKey solver;
+  SolverKey solve_settings;
+  Queueing launch = Queueing::stream;
+  // Of KSP: PETSc's options, and what it was given besides the matrix.
+  std::optional<std::string> solver;
+  std::optional<std::string> solver_inputs;
+  // PETSc's format, unless it is the default one.
+  std::optional<std::string> mat_type;
   // Of VecMDot and VecMAXPY.
   std::optional<int> vectors;
   std::optional<std::string> petsc_options;
@@ -53,6 +59,9 @@ struct CaseKey {
   std::optional<std::string> stage;
 
   auto operator<=>(const CaseKey&) const = default;
+
+  // What stays the same however the work is done.
+  CaseKey work() const { return without(&CaseKey::impl, &CaseKey::mat_type, &CaseKey::launch); }
 
   // The key that all cases share which differ in these members only.
   template <class... Members>

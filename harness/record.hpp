@@ -155,22 +155,47 @@ struct ReductionSite {
 struct GridLevel {
   std::int64_t rows = 0;
   int ranks = 0;
+  // In one solve of KSP. The events of our own multigrid carry their level instead.
+  std::optional<double> host_time_s = std::nullopt;
+  std::optional<double> device_time_s = std::nullopt;
 };
+
+// What a solver needs for the true residual by which all are ranked, wherever it stops by itself.
+struct SolveGoal {
+  double true_residual = 0;
+  // Nothing if it never gets there.
+  std::optional<int> iterations;
+  std::optional<double> time_s;
+  // The -ksp_rtol that takes it there.
+  std::optional<double> ksp_rtol;
+};
+
+// A solver that stops this many times above the goal is said to stop early.
+inline constexpr double kStopsEarlyFrom = 10;
 
 struct SolveInfo {
   std::optional<double> rtol;
   double time_per_iteration_s = 0;
-  TimeStats instrumented_time_s;
-  double instrumenting_cost = 0;
+  std::optional<TimeStats> instrumented_time_s;
+  std::optional<double> instrumenting_cost;
   bool own_solver = false;
   int restarts = 0;
-  double error_norm = 0;
+  std::optional<double> error_norm;
+  // |b - A x| / |b|, in plain loops.
+  std::optional<double> true_residual;
   std::int64_t held_bytes = 0;
   std::vector<GridLevel> levels;
   // The events merged by name. Other operations have no two of one name.
   std::vector<EventStats> log;
   std::optional<std::string> coarse_placement;
   std::vector<double> residuals;
+  // These are of KSP alone.
+  std::optional<SolveGoal> goal;
+  std::optional<double> setup_time_s;
+  std::optional<double> solve_time_s;
+  std::optional<std::int64_t> memory_bytes;
+  std::optional<std::string> converged_reason;
+  bool stops_early = false;
 };
 
 // Of narrower types, over the same case with the widest that were measured.
@@ -230,6 +255,8 @@ struct Measurement {
   std::vector<std::string> kernels;
   std::optional<std::string> layout;
   std::optional<double> layout_time_s;
+  // The one that PETSc was given, if above 1.
+  std::optional<int> block_size;
   bool through_shared_memory = false;
   std::optional<std::int64_t> flops;
   std::optional<std::int64_t> bytes;
@@ -253,6 +280,8 @@ struct Measurement {
   std::optional<double> setup_time_s;
   std::optional<double> first_call_time_s;
   std::optional<double> checksum;
+  // Of a reduction, against the exact sum.
+  std::optional<double> relative_error;
   std::map<std::string, std::string> null_reasons;
 };
 
@@ -310,6 +339,8 @@ struct RankPlacement {
   std::string launcher_cpus;
   std::vector<std::string> thread_cpus;
   std::optional<std::string> gpu;
+  // The CPUs that share a PCI root with its GPU, if the rank runs on none of them.
+  std::optional<std::string> far_from_cpus = std::nullopt;
 };
 
 inline constexpr const char* kMeasured = "measured";

@@ -166,19 +166,22 @@ TWOCLOCK_JSON_FIELDS(EventStats, name, level, parent, count, host_time_s, device
                      updated_bytes, reductions, traffic)
 TWOCLOCK_JSON_FIELDS(ReductionSite, event, after, count, wait_s, transfer_s, late_rank,
                      late_rank_share)
-TWOCLOCK_JSON_FIELDS(GridLevel, rows, ranks)
+TWOCLOCK_JSON_FIELDS(GridLevel, rows, ranks, host_time_s, device_time_s)
+TWOCLOCK_JSON_FIELDS(SolveGoal, true_residual, iterations, time_s, ksp_rtol)
 TWOCLOCK_JSON_FIELDS(SolveInfo, rtol, time_per_iteration_s, instrumented_time_s, instrumenting_cost,
-                     own_solver, restarts, error_norm, held_bytes, levels, coarse_placement,
-                     residuals, log)
+                     own_solver, restarts, error_norm, true_residual, goal, setup_time_s,
+                     solve_time_s, memory_bytes, converged_reason, stops_early, held_bytes, levels,
+                     coarse_placement, residuals, log)
 TWOCLOCK_JSON_FIELDS(Gain, over, measured, predicted)
 TWOCLOCK_JSON_FIELDS(Payback, over, speedup, calls)
 TWOCLOCK_JSON_FIELDS(CaseKey, op, impl, precision, index_bits, halo, cache, partition, problem,
-                     vectors, petsc_options, stage)
+                     vectors, launch, solver, solver_inputs, mat_type, petsc_options, stage)
 TWOCLOCK_JSON_FIELDS(Measurement, status, reason, iterations, count, logged, kernels, layout,
-                     layout_time_s, through_shared_memory, flops, bytes, moved_bytes, access,
-                     host_time_s, device_time_s, ungated_time_s, pipelined_time_s, shared_gpu,
-                     limit, gpu_clocks, device_time_is_upper_bound, phases_s, traffic, events,
-                     reductions, solve, setup_time_s, first_call_time_s, checksum, null_reasons)
+                     layout_time_s, block_size, through_shared_memory, flops, bytes, moved_bytes,
+                     access, host_time_s, device_time_s, ungated_time_s, pipelined_time_s,
+                     shared_gpu, limit, gpu_clocks, device_time_is_upper_bound, phases_s, traffic,
+                     events, reductions, solve, setup_time_s, first_call_time_s, checksum,
+                     relative_error, null_reasons)
 TWOCLOCK_JSON_FIELDS(Rates, achieved_is_lower_bound, effective_gflops, achieved_gflops,
                      pipelined_gflops, limit_gflops, achieved_gbs, achieved_bandwidth_share,
                      effective_bandwidth_share, fits_in_cache)
@@ -187,7 +190,7 @@ TWOCLOCK_JSON_FIELDS(Limits, read_only_gbs, read_write_gbs, peak_gbs, cache_byte
                      launch_and_fence_s, fence_s, empty_kernel_device_s, empty_event_pair_s,
                      harness_overhead_s, host_to_device_latency_s, device_to_host_latency_s,
                      host_to_device_gbs, device_to_host_gbs, allreduce_s)
-TWOCLOCK_JSON_FIELDS(RankPlacement, host, launcher_cpus, thread_cpus, gpu)
+TWOCLOCK_JSON_FIELDS(RankPlacement, host, launcher_cpus, thread_cpus, gpu, far_from_cpus)
 TWOCLOCK_JSON_FIELDS(Context, machine, backend, nodes, gpus, ranks, threads_per_rank, ranks_per_gpu,
                      mps, source, citation, started, suite, cpu_model, gpu_model,
                      cores_oversubscribed, gpu_aware_mpi, command, versions, build, environment,

@@ -11,16 +11,27 @@
 namespace twoclock {
 namespace {
 
+hwloc_topology_t loaded_topology(bool with_pci) {
+  hwloc_topology_t made = nullptr;
+  if (hwloc_topology_init(&made) != 0 ||
+      hwloc_topology_set_flags(made, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) != 0 ||
+      (with_pci && hwloc_topology_set_type_filter(made, HWLOC_OBJ_PCI_DEVICE,
+                                                  HWLOC_TYPE_FILTER_KEEP_ALL) != 0) ||
+      hwloc_topology_load(made) != 0)
+    throw std::runtime_error("hwloc cannot read this node's topology");
+  return made;
+}
+
 hwloc_topology_t topology() {
-  static const auto loaded = [] {
-    hwloc_topology_t made = nullptr;
-    if (hwloc_topology_init(&made) != 0 ||
-        hwloc_topology_set_flags(made, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) != 0 ||
-        hwloc_topology_load(made) != 0)
-      throw std::runtime_error("hwloc cannot read this node's topology");
-    return made;
-  }();
+  static auto* const loaded = loaded_topology(false);
   return loaded;
+}
+
+CpuSet cpus_in(hwloc_const_bitmap_t bitmap) {
+  CpuSet cpus;
+  for (int cpu = hwloc_bitmap_first(bitmap); cpu >= 0; cpu = hwloc_bitmap_next(bitmap, cpu))
+    cpus.push_back(cpu);
+  return cpus;
 }
 
 auto bitmap_of(const CpuSet& cpus) {
@@ -51,11 +62,15 @@ std::string cpu_list(const CpuSet& cpus) {
 CpuSet thread_affinity() {
   const auto bitmap = bitmap_of({});
   hwloc_get_cpubind(topology(), bitmap.get(), HWLOC_CPUBIND_THREAD);
-  CpuSet cpus;
-  for (int cpu = hwloc_bitmap_first(bitmap.get()); cpu >= 0;
-       cpu = hwloc_bitmap_next(bitmap.get(), cpu))
-    cpus.push_back(cpu);
-  return cpus;
+  return cpus_in(bitmap.get());
+}
+
+// Reading the PCI tree takes time, so only a GPU's rank does it.
+CpuSet cpus_near(const std::string& pci_address) {
+  static auto* const with_pci = loaded_topology(true);
+  auto* device = hwloc_get_pcidev_by_busidstring(with_pci, pci_address.c_str());
+  return device != nullptr ? cpus_in(hwloc_get_non_io_ancestor_obj(with_pci, device)->cpuset)
+                           : CpuSet();
 }
 
 void set_thread_affinity(const CpuSet& cpus) {

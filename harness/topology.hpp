@@ -25,4 +25,7 @@ std::int64_t cache_bytes_of(const CpuSet& cpus);
 
 std::string cpu_model();
 
+// The CPUs that a PCI device is attached to. Empty if that is not known.
+CpuSet cpus_near(const std::string& pci_address);
+
 }  // namespace twoclock

@@ -64,6 +64,7 @@ add_library(twoclock_kernels STATIC
   implementations/table.cpp
   implementations/tuned/cg_fused.cpp
   implementations/tuned/layouts/choose.cpp
+  implementations/tuned/layouts/choose_for_gpu.cpp
   machine/clock_check.cpp
   machine/gpu_monitor.cpp
   machine/limits.cpp
@@ -72,7 +73,8 @@ add_library(twoclock_kernels STATIC
 target_link_libraries(twoclock_kernels PUBLIC twoclock_harness twoclock_matrices PRIVATE twoclock_device twoclock_threads)
 
 if(petsc_usable)
-  add_library(twoclock_petsc MODULE distributed/costs.cpp implementations/petsc/algebra.cpp implementations/petsc/library.cpp)
+  add_library(twoclock_petsc MODULE distributed/costs.cpp implementations/petsc/algebra.cpp
+    implementations/petsc/assembly.cpp implementations/petsc/ksp.cpp implementations/petsc/library.cpp)
   target_link_libraries(twoclock_petsc PRIVATE twoclock_harness PkgConfig::PETSC)
   add_dependencies(twoclock_kernels twoclock_petsc)
   set_source_files_properties(implementations/petsc/session.cpp PROPERTIES COMPILE_DEFINITIONS TWOCLOCK_WITH_PETSC)

@@ -9,4 +9,7 @@ namespace twoclock {
 // as whole rows allow. Collective.
 HostMatrix balance_nonzeros(HostMatrix matrix, const Communicator& ranks);
 
+// The same matrix in other blocks of rows. Collective.
+HostMatrix with_rows(HostMatrix matrix, const Layout& rows, const Communicator& ranks);
+
 }  // namespace twoclock

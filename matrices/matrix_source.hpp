@@ -22,6 +22,15 @@ struct Loading {
   Progress progress = [](double /*share*/) {};
 };
 
+enum class Triangle { mirror, as_stored };
+constexpr std::array<const char*, 2> names_of(Triangle /*any*/) { return {"mirror", "as-stored"}; }
+
+// What a PETSc file does not say about itself.
+struct FileOptions {
+  std::optional<Precision> scalars;
+  std::optional<Triangle> triangle;
+};
+
 // What a --matrix argument names. Its shape is known before anything large is allocated.
 struct MatrixSource {
   std::string name;
@@ -33,6 +42,7 @@ struct MatrixSource {
   std::optional<Grid> grid = std::nullopt;
   // With constant coefficients.
   bool is_poisson7 = false;
+  bool is_petsc_binary = false;
 
   // Collective.
   HostMatrix load(const Loading& loading) const;
@@ -40,6 +50,12 @@ struct MatrixSource {
 
 // A generator such as poisson27:48, made `copies` times as large, or a file's path. Does not
 // communicate.
-MatrixSource open_matrix(const std::string& argument, std::int64_t copies = 1);
+MatrixSource open_matrix(const std::string& argument, std::int64_t copies = 1,
+                         const FileOptions& options = {});
+
+// This rank's entries of each vector in a PETSc file, or of each column of any other. Collective.
+std::vector<std::vector<double>> read_vectors(const std::string& path, const Layout& entries,
+                                              const Communicator& ranks,
+                                              const FileOptions& options);
 
 }  // namespace twoclock

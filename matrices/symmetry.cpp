@@ -19,22 +19,21 @@ struct Probe {
 
 // Terms that should cancel leave a remainder in proportion to the diagonal. The smaller of the two
 // counts, since the other may be a penalty.
-bool matches_its_image(const Probe& entry, const HostMatrix& matrix) {
-  constexpr double kTolerance = 1e-10;
+bool matches_its_image(const Probe& entry, const HostMatrix& matrix, double tolerance) {
   const double image = matrix.at(entry.column, entry.row);
   if (image == entry.value) return true;
   const double diagonal =
       std::min(std::abs(entry.diagonal), std::abs(matrix.at(entry.column, entry.column)));
-  return std::abs(image - entry.value) <= kTolerance * std::max(std::abs(image), diagonal);
+  return std::abs(image - entry.value) <= tolerance * std::max(std::abs(image), diagonal);
 }
 
 }  // namespace
 
-std::string asymmetry_of(const HostMatrix& matrix, const Communicator& ranks) {
+std::string asymmetry_of(const HostMatrix& matrix, const Communicator& ranks, double tolerance) {
   if (matrix.rows.global_size() != matrix.columns.global_size()) return "it is not square";
   std::string found;
   const auto check = [&](const Probe& entry) {
-    if (!found.empty() || matches_its_image(entry, matrix)) return;
+    if (!found.empty() || matches_its_image(entry, matrix, tolerance)) return;
     found = std::format("entry ({0}, {1}) is {2}, but ({1}, {0}) is {3}",
                         matrix.rows.natural(entry.row) + 1, matrix.rows.natural(entry.column) + 1,
                         entry.value, matrix.at(entry.column, entry.row));

@@ -22,6 +22,11 @@ set_source_files_properties(ranks/gpu_monitor_test.cpp PROPERTIES
 add_executable(twoclock-faulty ${PROJECT_SOURCE_DIR}/bench/twoclock_main.cpp support/injected_faults.cpp)
 target_link_libraries(twoclock-faulty PRIVATE twoclock_bench)
 
+if(petsc_usable)
+  add_executable(twoclock-plain-ksp support/plain_ksp.cpp)
+  target_link_libraries(twoclock-plain-ksp PRIVATE MPI::MPI_CXX PkgConfig::PETSC)
+endif()
+
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(twoclock-cli-tests ${cli_tests})
 target_link_libraries(twoclock-cli-tests PRIVATE twoclock_common nlohmann_json::nlohmann_json GTest::gtest_main GTest::gmock)

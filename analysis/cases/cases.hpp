@@ -21,11 +21,30 @@ inline std::string problem_name(const CaseKey& key) {
   return key.problem.name + (key.partition == Partition::rows ? "" : "+" + name_of(key.partition));
 }
 
+// How it does its work, where an implementation has several ways.
+inline std::vector<std::string> variants_of(const CaseKey& key) {
+  std::vector<std::string> variants;
+  if (key.mat_type) variants.push_back(*key.mat_type);
+  if (key.launch == Queueing::graph) variants.push_back(name_of(key.launch));
+  if (key.solver) variants.push_back(*key.solver);
+  if (key.solve_settings.coarse_placement) variants.push_back(*key.solve_settings.coarse_placement);
+  return variants;
+}
+
+// Such as "petsc sbaij", or a solver's options.
+inline std::string contender_name(const CaseKey& key) {
+  std::string name = key.solver ? "\"" + *key.solver + "\"" : key.impl;
+  if (key.mat_type) name += " " + *key.mat_type;
+  return key.launch == Queueing::graph ? name + " graph" : name;
+}
+
 // Such as "VecDot/tuned/n=4096/double/i32/warm".
 inline std::string case_name(const CaseKey& key) {
-  return std::format("{}/{}/{}/{}/i{}/{}{}", key.op, key.impl, problem_name(key),
-                     name_of(key.precision), key.index_bits, name_of(key.cache),
-                     key.halo ? "/" + halo_name(key) : "");
+  std::string name = std::format("{}/{}/{}/{}/i{}/{}{}", key.op, key.impl, problem_name(key),
+                                 name_of(key.precision), key.index_bits, name_of(key.cache),
+                                 key.halo ? "/" + halo_name(key) : "");
+  for (const std::string& variant : variants_of(key)) name += "/" + variant;
+  return name;
 }
 
 // Those that are not the defaults, each after a space.
@@ -37,17 +56,19 @@ inline std::string unusual_settings(const CaseKey& key) {
 // For sentences and tables. Only a log's rows have a stage.
 inline std::string short_name(const CaseKey& key) {
   if (key.stage) return key.op + (key.stage->empty() ? "" : " in \"" + *key.stage + "\"");
-  return std::format("{} {} {}{}", key.op, problem_name(key), key.impl, unusual_settings(key));
+  return std::format("{} {} {}{}", key.op, problem_name(key), contender_name(key),
+                     unusual_settings(key));
 }
 
 // With all else that sets a case apart.
 inline std::string full_name(const CaseKey& key) {
-  const SolverKey& solver = key.solver;
+  const SolverKey& solver = key.solve_settings;
   std::string name = short_name(key) + (key.halo == Transport::staged ? " staged" : "");
   if (key.vectors) name += std::format(" k={}", *key.vectors);
   if (solver.levels > 0) name += std::format(" levels={}", solver.levels);
   if (solver.coarse_placement) name += " " + *solver.coarse_placement;
   if (solver.rtol) name += std::format(" rtol={}", *solver.rtol);
+  if (key.solver_inputs) name += ", " + *key.solver_inputs;
   return key.petsc_options ? name + " " + *key.petsc_options : name;
 }
 

@@ -37,7 +37,7 @@ void derive_type_gains(std::vector<Result>& results) {
   for (Result& result : results) {
     result.gain.reset();
     const Result* base = widest[apart_from_types(result)];
-    if (result.status != kOk || base == &result) continue;
+    if (result.status != kOk || base == &result || result.solver) continue;
     result.gain = Gain{
         std::format("{}/i{}", name_of(base->precision), base->index_bits),
         each_iteration(*base, steady_time_s(*base)) / each_iteration(result, steady_time_s(result)),
@@ -47,9 +47,7 @@ void derive_type_gains(std::vector<Result>& results) {
 
 // A solve's gain is not its layout's alone.
 void derive_paybacks(std::vector<Result>& results) {
-  const auto work_of = [](const CaseKey& key) {
-    return key.without(&CaseKey::impl, &CaseKey::halo);
-  };
+  const auto work_of = [](const CaseKey& key) { return key.work().without(&CaseKey::halo); };
   std::map<CaseKey, Results> libraries;
   for (const Result& result : results) {
     if (result.status == kOk && result.impl != "tuned")
@@ -67,7 +65,7 @@ void derive_paybacks(std::vector<Result>& results) {
       if (!times || (has_one_with_its_transport && library->halo != result.halo)) continue;
       const double speedup = times->first_s / times->second_s;
       if (result.payback && result.payback->speedup <= speedup) continue;
-      result.payback = {library->impl, speedup, {}};
+      result.payback = {contender_name(*library), speedup, {}};
       if (speedup > 1)
         result.payback->calls =
             std::llround(std::ceil(*result.layout_time_s / (times->first_s - times->second_s)));

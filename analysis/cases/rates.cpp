@@ -108,6 +108,7 @@ void withdraw(Result& result, const char* status, const std::string& reason) {
   result.reductions.clear();
   result.solve.reset();
   result.checksum.reset();
+  result.relative_error.reset();
 }
 
 }  // namespace twoclock

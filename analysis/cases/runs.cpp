@@ -95,7 +95,8 @@ std::string placement_of(const Context& context) {
 
 std::string without_format(std::filesystem::path name) {
   static const std::set<std::string> kFormats{".mtx", ".petsc", ".dat", ".bin", ".tar", ".tgz",
-                                              ".zip", ".gz",    ".bz2", ".xz",  ".zst"};
+                                              ".zip", ".gz",    ".npz", ".rb",  ".rua", ".rsa",
+                                              ".ij",  ".bz2",   ".xz",  ".zst"};
   while (kFormats.contains(name.extension())) name.replace_extension();
   return name;
 }

@@ -38,7 +38,7 @@ std::size_t Standings::side_of(const Run& run) const {
 
 void Standings::add(const Pairing& pairing, const Match& match) {
   const Result& base = *match.base->front();
-  Contest& contest = contests_[base.without(&CaseKey::impl, &CaseKey::halo, &CaseKey::stage)];
+  Contest& contest = contests_[base.work().without(&CaseKey::halo, &CaseKey::stage)];
   enter(contest, *pairing.base, *match.base, base, /*is_unlike=*/false);
   enter(contest, *pairing.other, *match.other, base, match.likeness == Likeness::unlike);
 }
@@ -100,7 +100,7 @@ Table Standings::table() const {
           {{"op", "operation", work.op},
            {"problem", "problem", problem_name(*entry.result) + unusual_settings(work)},
            {"side", "where", names_.at(side)},
-           {"by", "by", entry.result->stage.value_or(entry.result->impl)},
+           {"by", "by", entry.result->stage.value_or(contender_name(*entry.result))},
            {"devices", "GPUs or\nnodes", devices_for(*entry.result, entry.run->context())},
            {"time_us", "time\nus", microseconds(entry.time_s)},
            {"speed", "speed", number(entry.speed / contest.at(0).speed)},

@@ -53,6 +53,36 @@ void observe_transports(const std::vector<Point>& by_time, double typical_spread
                   &best.result()});
 }
 
+// The answer of PETSc's `make streams`: where more ranks stop paying. The fewest ranks that come
+// near the best time leave the other cores free.
+void add_rank_advice(const CaseKey& work, const std::vector<Point>& by_time,
+                     std::vector<std::string>& summary) {
+  constexpr double kNearTheBest = 1.1;
+  const auto ranks_of = [](const Point& point) { return point.run->context().ranks; };
+  const auto is_like_the_best = [&](const Point& point) {
+    return point.run->context().gpus == 0 &&
+           point.run->context().nodes == by_time.front().run->context().nodes;
+  };
+  const auto [fewest, most] = std::ranges::minmax(by_time, {}, ranks_of);
+  if (!std::ranges::all_of(by_time, is_like_the_best) || ranks_of(fewest) == ranks_of(most)) return;
+  // With threads, every point uses all cores, and fewer ranks free none.
+  const bool frees_cores =
+      fewest.run->context().threads_per_rank == most.run->context().threads_per_rank;
+  const Point& enough = *std::ranges::min_element(by_time, {}, [&](const Point& point) {
+    return std::pair(point.time_s() > (frees_cores ? kNearTheBest : 1) * by_time.front().time_s(),
+                     ranks_of(point));
+  });
+  std::string advice =
+      std::format("{}: use {}", short_name(work), counted(ranks_of(enough), "rank"));
+  if (!frees_cores)
+    advice += std::format(" of {}", counted(enough.run->context().threads_per_rank, "thread"));
+  if (ranks_of(enough) != ranks_of(fewest))
+    advice += std::format(", {} times as fast as {}", figure(fewest.time_s() / enough.time_s()),
+                          ranks_of(fewest));
+  if (ranks_of(enough) != ranks_of(most) && frees_cores) advice += "; more gain under 10%";
+  summary.push_back(advice + ".");
+}
+
 // What only some launches of a point show is noise, which the table's spread already holds.
 void observe_launches(const Run& run, std::vector<Observation>& seen) {
   std::map<std::pair<std::string, CaseKey>, std::pair<std::size_t, Observation>> by_kind;
@@ -93,6 +123,7 @@ Document summarize_sweep(const std::vector<Run>& runs) {
   }
 
   const double typical_spread = typical_spread_of(all_cases);
+  std::vector<std::string> summary;
   Table table{"points", std::format("The sweep: the middle launch's {} host time at each point",
                                     statistic.name())};
   for (const CaseKey& work : order) {
@@ -126,8 +157,11 @@ Document summarize_sweep(const std::vector<Run>& runs) {
            {"verdict", "verdict", verdict}});
     }
     observe_transports(points, typical_spread, seen);
+    if (points.front().result().problem.nonzeros &&
+        (work.op == "MatMult" || points.front().result().solve))
+      add_rank_advice(work, points, summary);
   }
-  return {.summary = {},
+  return {.summary = summary,
           .tables = {table},
           .main_table = table.key,
           .notes = {},

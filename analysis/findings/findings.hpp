@@ -31,6 +31,7 @@ inline constexpr std::optional<double> kInvalidates = std::nullopt;
 
 // These depend on the record alone.
 std::vector<Observation> observe_run(const Record& record);
+std::vector<Observation> observe_choices(const Record& record);
 std::vector<Observation> observe_log(const Record& record);
 std::vector<Observation> observe(const Record& record);
 

@@ -42,11 +42,13 @@ class RunObserver : Observer {
       halo(*result);
       types_and_fences(*result);
     }
-    for (const Results& group : grouped_across(cases, &CaseKey::impl, &CaseKey::halo))
+    for (const Results& group :
+         grouped(cases, [](const Result& result) { return result.work().without(&CaseKey::halo); }))
       layers(group);
     for (const Results& group : grouped_across(cases, &CaseKey::halo)) transports(group);
     for (const Results& group : grouped_across(cases, &CaseKey::problem)) sizes(group);
     machine_speed(cases);
+    seen_.append_range(observe_choices(record_));
     return std::move(seen_);
   }
 
@@ -64,6 +66,16 @@ class RunObserver : Observer {
            "{} of {} have fewer cores than that, so the times include waiting for a core. Use "
            "fewer, or give each rank its own cores (srun -c, mpiexec --map-by slot:PE=).",
            counted(context_.ranks, "rank"), counted(context_.threads_per_rank, "thread"));
+    }
+    const auto far = std::ranges::find_if(context_.placement, [](const RankPlacement& rank) {
+      return rank.far_from_cpus.has_value();
+    });
+    if (far != context_.placement.end()) {
+      note("far-from-gpu", 0, nullptr,
+           "Rank {} runs on CPUs {}, but its GPU is attached to CPUs {}, so its launches and "
+           "copies cross the node. Bind it to "
+           "those (srun --gpu-bind=closest), or show it all GPUs and let twoclock choose.",
+           far - context_.placement.begin(), far->launcher_cpus, far->far_from_cpus.value_or(""));
     }
     const int sharers = context_.ranks_per_gpu.value_or(1);
     if (context_.backend == "cuda" && sharers > 1 && !context_.mps.value_or(false)) {
@@ -232,7 +244,7 @@ class RunObserver : Observer {
       note("fence-cost", 0, &result,
            "Timing each inner operation slows {} by {}, which is why PETSc prints n/a for them. "
            "Quote the uninstrumented time.",
-           short_name(result), percent_of(result.solve->instrumenting_cost));
+           short_name(result), percent_of(*result.solve->instrumenting_cost));
     }
   }
 
@@ -241,6 +253,11 @@ class RunObserver : Observer {
       // PETSc uses one thread, however many the others have.
       if (library->impl == "tuned" || (library->impl == "petsc" && context_.threads_per_rank > 1))
         continue;
+      const auto has_faster_format = [&](const Result* other) {
+        return other->without(&CaseKey::mat_type) == library->without(&CaseKey::mat_type) &&
+               steady_time_s(*other) < steady_time_s(*library);
+      };
+      if (std::ranges::any_of(same_work, has_faster_format)) continue;
       const Result* tuned = std::ranges::min(same_work, {}, [&](const Result* other) {
         return std::pair(other->impl != "tuned", other->halo != library->halo);
       });

@@ -73,6 +73,7 @@ Rows solve(const Result& result) {
            {"iteration_us", "us\neach", microseconds(solve.time_per_iteration_s)},
            {"residual_ratio", "residual\nfell to",
             number(solve.residuals.back() / solve.residuals.front())},
+           {"true_residual", "true\nresidual", number(solve.true_residual)},
            {"error_norm", "error\nnorm", number(solve.error_norm)},
            {"restarts", "started\nover", solve.restarts},
            {"instrumenting_percent", "% slower when\ntimed inside",
@@ -109,11 +110,27 @@ Rows inner_operations(const Result& result) {
 Rows levels(const Result& result) {
   Rows rows;
   if (!result.solve) return rows;
-  for (const auto& [number, level] : std::views::enumerate(result.solve->levels))
+  for (const auto& [number, level] : std::views::enumerate(result.solve->levels)) {
+    double host_s = 0;
+    double device_s = 0;
+    for (const EventStats& event : result.events) {
+      if (event.level != number || (event.parent && result.events[*event.parent].level)) continue;
+      host_s += event.host_time_s.mean;
+      device_s += event.device_time_s.value_or(RankSpread()).mean;
+    }
     rows.push_back({{"level", "level", number},
                     {"rows", "rows", level.rows},
-                    {"ranks", "ranks", level.ranks}});
+                    {"ranks", "ranks", level.ranks},
+                    {"host_us", "host\nus", microseconds(host_s)},
+                    {"device_us", "device\nus", microseconds(device_s)}});
+  }
   return rows;
+}
+
+Rows sum_error(const Result& result) {
+  if (result.precision != Precision::single || !result.relative_error) return {};
+  return {{{"relative_error", "relative\nerror", number(result.relative_error)},
+           {"host_us", "host\nus", median_us(result.host_time_s)}}};
 }
 
 Rows reduction_sites(const Result& result) {
@@ -187,11 +204,15 @@ std::vector<Table> detail_tables(const Results& cases, const Context& context) {
   add("reductions", "Reductions (us, means over ranks)", reduction, has_several_ranks);
   add("solves", "Solves (medians). One that converges before its count is up starts over.", solve);
   add("inner_operations", "Inside each solve (means on the slowest rank)", inner_operations);
-  add("levels", "Multigrid levels, from the coarsest", levels);
+  add("levels",
+      "Multigrid levels, from the coarsest (means). --coarse-ranks and --coarse-placement move "
+      "them.",
+      levels);
   add("reduction_sites", "Allreduces inside each solve (means)", reduction_sites,
       has_several_ranks);
   add("layouts", "Own layouts against the fastest library", layout);
   add("gains", "Speed-up from narrower types", gain);
+  add("sum_errors", "Sums in single precision against the exact sum", sum_error);
   return tables;
 }
 

@@ -6,6 +6,7 @@
 #include "analysis/findings/findings.hpp"
 #include "analysis/output/text_table.hpp"
 #include "analysis/report/detail_tables.hpp"
+#include "analysis/report/solver_tables.hpp"
 #include "harness/migration.hpp"
 #include "harness/statistics.hpp"
 
@@ -99,6 +100,8 @@ Table times(const Results& cases, const CaseNames& named) {
   Table table{"times", "Median time per call", cases.size() > kMostCasesInBrief};
   for (const Result* result : cases) {
     std::vector<std::string> words;
+    if (result->precision == Precision::single && result->relative_error)
+      words.push_back(std::format("error {:.0e}", *result->relative_error));
     for (const Note& note : kNotes) {
       if (note.applies(*result)) words.emplace_back(note.word);
     }
@@ -119,12 +122,15 @@ Table layers(const Results& cases, const CaseNames& named) {
               cases.size() <= kMostCasesInBrief};
   const auto by_implementation = grouped(cases, &Result::impl);
   for (const Results& same_work : named.by_work(cases)) {
-    Row row = named.work(same_work.front()->without(&CaseKey::impl));
+    Row row = named.work(same_work.front()->work());
     for (const Results& of_one : by_implementation) {
       const std::string& impl = of_one.front()->impl;
-      const auto found = std::ranges::find(same_work, impl, &Result::impl);
+      // In its best format.
+      const Result* found = std::ranges::min(same_work, {}, [&](const Result* one) {
+        return std::pair(one->impl != impl, one->host_time_s->median);
+      });
       const Result none;
-      const Result& result = found != same_work.end() ? **found : none;
+      const Result& result = found->impl == impl ? *found : none;
       row.push_back({impl + "_host_us", impl + "\nhost",
                      microseconds(Statistic().time_s(result.host_time_s))});
       row.push_back(
@@ -179,11 +185,13 @@ std::vector<std::string> notes_on(const Record& record, const Results& cases) {
 }
 
 Document report_of_run(const Record& record) {
-  const Results cases = measured_cases(record);
+  Results cases = measured_cases(record);
+  std::erase_if(cases, [](const Result* result) { return result->solver.has_value(); });
   const CaseNames named(cases);
   Document report;
   report.summary = describe_machine(record.context, record.limits);
   report.tables = {headline(cases, named), times(cases, named), layers(cases, named)};
+  report.tables.append_range(solver_tables(record));
   report.tables.append_range(detail_tables(cases, record.context));
   report.notes = notes_on(record, cases);
   return report;

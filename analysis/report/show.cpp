@@ -54,7 +54,7 @@ class Names {
     const auto known = settings_.find(short_name(key));
     if (known == settings_.end() || known->second.size() == 1)
       return short_name(key) + mark_of(key);
-    const auto iterations = key.solver.fixed_iterations;
+    const auto iterations = key.solve_settings.fixed_iterations;
     return full_name(key.without(&CaseKey::halo)) +
            (iterations ? std::format(" iterations={}", *iterations) : "") + mark_of(key);
   }
@@ -82,20 +82,21 @@ Row case_row(const Result& result, const Context& context, Statistic statistic,
                   {"gpus", "", context.gpus},
                   {"case", "", names.of(result)},
                   {"matrix", "", names.of_problem(result)}};
-  return joined(joined(where, key_fields(result)),
-                {{"status", "", result.status},
-                 {"reason", "", result.reason.value_or("")},
-                 {"host_us", "", time_us(result.host_time_s)},
-                 {"device_us", "", time_us(result.device_time_s)},
-                 {"pipelined_us", "", time_us(result.pipelined_time_s)},
-                 {"effective_gflops", "", number(statistic.effective_gflops(result))},
-                 {"achieved_gflops", "", number(statistic.achieved_gflops(result))},
-                 {"bandwidth_percent", "", percent(statistic.share_of_limit(result))},
-                 {"ungated_us", "", time_us(result.ungated_time_s)},
-                 {"limit_gflops", "", number(result.limit_gflops)},
-                 {"bytes", "", whole(result.bytes)},
-                 {"part", "", result.problem_facts.part.value_or("")},
-                 {"variant", "", result.stage.value_or(result.impl + unusual_settings(result))}});
+  return joined(
+      joined(where, key_fields(result)),
+      {{"status", "", result.status},
+       {"reason", "", result.reason.value_or("")},
+       {"host_us", "", time_us(result.host_time_s)},
+       {"device_us", "", time_us(result.device_time_s)},
+       {"pipelined_us", "", time_us(result.pipelined_time_s)},
+       {"effective_gflops", "", number(statistic.effective_gflops(result))},
+       {"achieved_gflops", "", number(statistic.achieved_gflops(result))},
+       {"bandwidth_percent", "", percent(statistic.share_of_limit(result))},
+       {"ungated_us", "", time_us(result.ungated_time_s)},
+       {"limit_gflops", "", number(result.limit_gflops)},
+       {"bytes", "", whole(result.bytes)},
+       {"part", "", result.problem_facts.part.value_or("")},
+       {"variant", "", result.stage.value_or(contender_name(result) + unusual_settings(result))}});
 }
 
 // The tables that only scripts read.

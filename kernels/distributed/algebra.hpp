@@ -31,6 +31,9 @@ struct AlgebraSettings {
   Precision precision = Precision::double_;
   int index_bits = 32;
   Transport transport = Transport::staged;
+  // For PETSc: its format, unless the default, and the unknowns of one node.
+  std::optional<std::string> mat_type = std::nullopt;
+  int block_size = 1;
 
   KernelSettings for_kernels() const { return {backend, precision, index_bits}; }
 };
@@ -102,7 +105,7 @@ class Matrix {
     const std::string name = ranks.first_message(layout_.name);
     if (name.empty()) return;
     result.layout = name;
-    result.layout_time_s = ranks.max(layout_.time_s);
+    if (const double time_s = ranks.max(layout_.time_s); time_s > 0) result.layout_time_s = time_s;
   }
   virtual void fill_buffers(Scalar value) = 0;
 
@@ -161,11 +164,16 @@ class Algebra {
   // These are collective, and throw Unsupported on all ranks or none. Their arguments must outlive
   // what is made from them.
   virtual std::unique_ptr<Vec> vectors(const Layout& layout, int count) = 0;
+  // Some of `all`, in the same memory.
+  virtual std::unique_ptr<Vec> part_of(Vec& all, int first, int count) = 0;
   virtual std::unique_ptr<Scatter<Scalar>> scatter(const Layout& layout, const HaloPlan& halo) = 0;
   virtual std::unique_ptr<Matrix<Scalar>> matrix(const HostMatrix& matrix, const HaloPlan& halo,
                                                  Product product) = 0;
-  // The library's own CG with Jacobi, if it has one.
-  virtual std::unique_ptr<Solver<Scalar>> own_cg(Matrix<Scalar>& /*matrix*/) { return nullptr; }
+  // The library's own solver with Jacobi, if it has one. The method goes by PETSc's name.
+  virtual std::unique_ptr<Solver<Scalar>> own_solver(const char* /*method*/,
+                                                     Matrix<Scalar>& /*matrix*/) {
+    return nullptr;
+  }
 
   std::unique_ptr<Vec> vector(const Layout& layout) { return vectors(layout, 1); }
 
@@ -178,6 +186,12 @@ class Algebra {
   }
   void copy(Vec& w, const Vec& x, Stopwatch& watch) {
     entrywise(Entrywise::copy, w, 0, &x, nullptr, watch);
+  }
+  void scale(Vec& w, Scalar alpha, Stopwatch& watch) {
+    entrywise(Entrywise::scale, w, alpha, nullptr, nullptr, watch);
+  }
+  void waxpy(Vec& w, Scalar alpha, const Vec& x, const Vec& y, Stopwatch& watch) {
+    entrywise(Entrywise::waxpy, w, alpha, &x, &y, watch);
   }
   void axpy(Vec& w, Scalar alpha, const Vec& x, Stopwatch& watch) {
     entrywise(Entrywise::axpy, w, alpha, &x, nullptr, watch);

@@ -39,6 +39,11 @@ class KernelAlgebra final : public Algebra<Scalar>, public AlgebraParts<Scalar> 
     return agreed<DeviceVector<Scalar>>(backend(), layout, count);
   }
 
+  std::unique_ptr<Vec> part_of(Vec& all, int first, int count) override {
+    return std::make_unique<DeviceVector<Scalar>>(static_cast<DeviceVector<Scalar>&>(all), first,
+                                                  count);
+  }
+
   std::unique_ptr<Scatter<Scalar>> scatter(const Layout& /*layout*/,
                                            const HaloPlan& halo) override {
     const auto transfer = transfer_for(halo.sends, halo.receives);

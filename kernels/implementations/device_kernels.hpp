@@ -14,7 +14,6 @@ AnyKernels kokkos_kernels_calls(const KernelSettings& settings);
 AnyKernels kokkos_native_calls(const KernelSettings& settings);
 AnyKernels vendor_calls(const KernelSettings& settings);
 AnyKernels tuned_kernels(const KernelSettings& settings);
-AnyKernels tuned_gpu_kernels(const KernelSettings& settings);
 
 inline std::string version_name(int major, int minor, int patch) {
   return std::to_string(major) + "." + std::to_string(minor) + "." + std::to_string(patch);

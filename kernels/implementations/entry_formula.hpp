@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/primitives.hpp"
-#include "kernels/runtime/kokkos.hpp"
+#include "kernels/runtime/packet.hpp"
 
 namespace twoclock {
 
@@ -13,22 +13,24 @@ struct EntryFormula {
   const Scalar* x;
   const Scalar* y;
 
-  KOKKOS_FUNCTION Scalar operator()(std::int64_t i) const {
-    switch (op) {
-      case Entrywise::set:
-        return alpha;
-      case Entrywise::copy:
-        return x[i];
-      case Entrywise::scale:
-        return alpha * w[i];
-      case Entrywise::axpy:
-        return w[i] + alpha * x[i];
-      case Entrywise::aypx:
-        return x[i] + alpha * w[i];
-      case Entrywise::waxpy:
-        return alpha * x[i] + y[i];
-      default:
-        return x[i] * y[i];
+  bool takes_packets() const { return start_on_packets(w, x, y); }
+
+  template <class Index>
+  KOKKOS_FUNCTION auto operator()(Index i) const {
+    if constexpr (op == Entrywise::set) {
+      return alpha;
+    } else if constexpr (op == Entrywise::copy) {
+      return get(x, i);
+    } else if constexpr (op == Entrywise::scale) {
+      return alpha * get(w, i);
+    } else if constexpr (op == Entrywise::axpy) {
+      return get(w, i) + alpha * get(x, i);
+    } else if constexpr (op == Entrywise::aypx) {
+      return get(x, i) + alpha * get(w, i);
+    } else if constexpr (op == Entrywise::waxpy) {
+      return alpha * get(x, i) + get(y, i);
+    } else {
+      return get(x, i) * get(y, i);
     }
   }
 };

@@ -35,8 +35,6 @@ Obstacle obstacle_in(const Implementation& implementation, const OperationKind& 
 
 AnyAlgebra make_kokkos_kernels(const AlgebraSettings& settings);
 AnyAlgebra make_tuned(const AlgebraSettings& settings);
-// What `tuned` runs on a GPU. It works on every back end, so that a CPU can test it.
-AnyAlgebra make_tuned_for_gpu(const AlgebraSettings& settings);
 // Needs a PetscSession.
 AnyAlgebra make_petsc(const AlgebraSettings& settings);
 

@@ -13,7 +13,9 @@ AnyAlgebra distributed(const AlgebraSettings& settings) {
 }
 
 Obstacle native_lacks(const OperationKind& operation, const AlgebraSettings& /*settings*/) {
-  if (operation.footprint.has_basis && kokkos_kernels_calls_blas())
+  const bool takes_a_basis =
+      operation.footprint.has_basis || operation.name == std::string("GMRES");
+  if (takes_a_basis && kokkos_kernels_calls_blas())
     return "KokkosBlas::gemv cannot be made to bypass the vendor's BLAS";
   return std::nullopt;
 }
@@ -54,9 +56,6 @@ AnyAlgebra make_kokkos_kernels(const AlgebraSettings& settings) {
 AnyAlgebra make_tuned(const AlgebraSettings& settings) {
   return distributed<tuned_kernels>(settings);
 }
-AnyAlgebra make_tuned_for_gpu(const AlgebraSettings& settings) {
-  return distributed<tuned_gpu_kernels>(settings);
-}
 
 const std::vector<Implementation>& implementations() {
   static const std::vector<Implementation> table{
@@ -82,7 +81,8 @@ const std::vector<Implementation>& implementations() {
        .summary = "PETSc's own Vec, Mat, VecScatter and KSP calls",
        .make = make_petsc,
        .runs_by_default = false,
-       .lacks = petsc_lacks},
+       .lacks = petsc_lacks,
+       .own_operations = {kKsp}},
   };
   return table;
 }

@@ -20,6 +20,8 @@ inline std::optional<bool> mpi_is_gpu_aware(const std::string& backend,
   const bool cuda = backend == "cuda";
   if (is("CRAY MPICH")) return switched_on("MPICH_GPU_SUPPORT_ENABLED");
   if (is("MVAPICH2")) return switched_on(cuda ? "MV2_USE_CUDA" : "MV2_USE_ROCM");
+  if (is("MVAPICH") && std::getenv("MVP_ENABLE_GPU") != nullptr)
+    return switched_on("MVP_ENABLE_GPU");
   // It says yes even when the job was started without --smpiargs=-gpu.
   if (is("Spectrum")) return std::nullopt;
   for (const char* name : {cuda ? "MPIX_Query_cuda_support" : "MPIX_Query_rocm_support",

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <format>
 #include <iterator>
+#include <ranges>
 #include <set>
 #include <sstream>
 
@@ -13,6 +14,7 @@
 #include "kernels/machine/gpu_aware_mpi.hpp"
 #include "kernels/machine/placement.hpp"
 #include "matrices/host_array.hpp"
+#include "matrices/threads.hpp"
 
 namespace twoclock {
 namespace {
@@ -50,8 +52,29 @@ bool should_pin(Share cpus) {
 
 // Open MPI's launcher sets this when it has more ranks than slots.
 bool mpi_yields_while_waiting() {
-  const char* setting = std::getenv("OMPI_MCA_mpi_oversubscribe");
-  return setting != nullptr && std::string(setting) == "1";
+  return std::ranges::any_of(
+      std::array{"OMPI_MCA_mpi_oversubscribe", "OMPI_MCA_mpi_yield_when_idle"},
+      [](const char* name) {
+        const char* setting = std::getenv(name);
+        return setting != nullptr && std::string(setting) == "1";
+      });
+}
+
+// Of the ranks on this node that were shown the same GPUs, each takes one that is near its cores.
+int nearest_gpu(const Communicator& node, const std::vector<VisibleGpu>& gpus, const CpuSet& mask) {
+  std::string identities;
+  std::vector<CpuSet> near;
+  near.reserve(gpus.size());
+  for (const VisibleGpu& gpu : gpus) {
+    identities += gpu.identity + " ";
+    near.push_back(cpus_near(gpu.pci_address));
+  }
+  const Communicator sharers = node.same(identities);
+  std::string own;
+  for (const int cpu : mask) own += std::format("{} ", cpu);
+  const auto masks =
+      sharers.gather(own) | std::views::transform(words_of<int>) | std::ranges::to<std::vector>();
+  return assign_gpus(masks, near)[sharers.rank()];
 }
 
 CpuSet cpus_in_use(const Communicator& node, const std::vector<CpuSet>& thread_cpus) {
@@ -147,24 +170,28 @@ Machine::Machine(std::optional<int> requested_threads)
     : ranks{Communicator::world(), Communicator::self()} {
   const Communicator& all = ranks.all;
   const Communicator node = all.same_node();
-  std::vector<std::string> gpus;
+  std::vector<VisibleGpu> gpus;
   all.agree([&] { gpus = visible_gpus(); });
 
   const CpuSet mask = launcher_cpus();
   BackendSettings settings;
   std::string gpu;
+  CpuSet near_gpu;
   if (backend_is_gpu()) {
-    settings.gpu = choose_gpu(static_cast<int>(gpus.size()), share_of(node, joined(gpus)));
-    gpu = gpus[settings.gpu];
+    settings.gpu = nearest_gpu(node, gpus, mask);
+    gpu = gpus[settings.gpu].identity;
+    near_gpu = cpus_near(gpus[settings.gpu].pci_address);
     ranks.same_gpu = node.same(gpu);
-  } else {
-    const Share share = share_of(node, cpu_list(mask));
-    const auto plan = plan_threads(
-        cores_of(mask), share, requested_threads ? requested_threads : threads_from_environment());
+  }
+  const Share share = share_of(node, cpu_list(mask));
+  const auto plan = plan_threads(
+      cores_of(mask), share, requested_threads ? requested_threads : threads_from_environment());
+  if (!backend_is_gpu()) {
     settings.threads = static_cast<int>(plan.size());
     if (should_pin(share)) settings.pin_to = plan;
   }
   backend = start_backend(settings);
+  threads_for_set_up = static_cast<int>(plan.size());
 
   const auto thread_cpus = observed_thread_cpus();
   const CpuSet used = cpus_in_use(node, thread_cpus);
@@ -183,6 +210,11 @@ Machine::Machine(std::optional<int> requested_threads)
   context.versions = library_versions();
   context.environment = relevant_environment();
   context.placement = placement_of(all, mask, thread_cpus, gpu);
+  const bool is_far = !near_gpu.empty() && shared_cpus(mask, near_gpu) == 0;
+  for (const auto& [rank, cpus] :
+       std::views::zip(context.placement, all.gather(is_far ? cpu_list(near_gpu) : ""))) {
+    if (!cpus.empty()) rank.far_from_cpus = cpus;
+  }
 
   host_bytes_per_rank = all.min(available_memory_bytes() / node.size());
   if (const auto info = gpu_info()) {

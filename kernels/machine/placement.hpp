@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "harness/topology.hpp"
@@ -20,6 +21,42 @@ struct Share {
 inline int choose_gpu(int visible_gpus, Share share) {
   return share.sharers <= visible_gpus ? share.position
                                        : share.position * visible_gpus / share.sharers;
+}
+
+inline std::int64_t shared_cpus(const CpuSet& a, const CpuSet& b) {
+  return std::ranges::count_if(a, [&](int cpu) { return std::ranges::binary_search(b, cpu); });
+}
+
+// Each rank's GPU, given the CPUs of each rank and those near each GPU. Every GPU gets as many
+// ranks as choose_gpu would give it, since a crowded GPU costs more than a far one. Then ranks swap
+// for as long as that brings them nearer. With GPUs to spare, an idle one may take a rank's place.
+inline std::vector<int> assign_gpus(const std::vector<CpuSet>& masks,
+                                    const std::vector<CpuSet>& near) {
+  const auto ranks = static_cast<int>(masks.size());
+  const auto gpus = static_cast<int>(near.size());
+  std::vector<int> chosen(std::max(ranks, gpus));
+  for (int seat = 0; seat < std::ssize(chosen); ++seat)
+    chosen[seat] = choose_gpu(gpus, {seat, std::max(ranks, gpus)});
+  const auto nearness = [&](int seat, int gpu) {
+    return seat < ranks ? static_cast<double>(shared_cpus(masks[seat], near[gpu])) /
+                              static_cast<double>(masks[seat].size())
+                        : 0;
+  };
+  // Smaller differences come from ranks that are not bound, on nodes with some cores set aside.
+  constexpr double kWorthASwap = 0.25;
+  for (bool has_swapped = true; std::exchange(has_swapped, false);) {
+    for (int a = 0; a < ranks; ++a) {
+      for (int b = a + 1; b < std::ssize(chosen); ++b) {
+        if (nearness(a, chosen[b]) + nearness(b, chosen[a]) <
+            nearness(a, chosen[a]) + nearness(b, chosen[b]) + kWorthASwap)
+          continue;
+        std::swap(chosen[a], chosen[b]);
+        has_swapped = true;
+      }
+    }
+  }
+  chosen.resize(ranks);
+  return chosen;
 }
 
 // The CPUs for each of this rank's threads. By default there is one thread for each physical core

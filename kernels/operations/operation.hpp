@@ -18,6 +18,8 @@ struct Verdict {
   // Empty if all is well.
   std::string mismatch;
   double checksum = 0;
+  // Of a reduction, against the exact sum.
+  std::optional<double> relative_error = std::nullopt;
 };
 
 // Making one and all its calls are collective. Its flops and bytes are those of the events that it
@@ -41,10 +43,12 @@ struct Parameters {
   int vectors = 8;
   std::optional<int> iterations;
   std::optional<double> rtol;
-  int levels = 3;
+  // By default down to one point, so that the cycles needed do not grow with the grid.
+  int levels = 64;
   // For each level below the finest; the last count holds for the rest.
   std::vector<int> coarse_ranks;
   bool spread_coarse_ranks = false;
+  Queueing launch = Queueing::stream;
 };
 
 // What an operation is made from. All of it outlives the operation.

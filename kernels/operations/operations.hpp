@@ -14,11 +14,14 @@ struct Footprint {
   bool has_basis = false;
 };
 
+inline constexpr const char* kKsp = "KSP";
+
 struct OperationKind {
   const char* name;
   const char* summary;
   std::vector<ProblemKind> works_on;
   Footprint footprint;
+  // Null for KSP, whose work cannot be counted, and which is measured in a way of its own.
   std::function<std::unique_ptr<Operation>(const OperationSetup&)> make;
   bool runs_by_default = false;
   // Which of the default suite's problems it takes; null for all.
@@ -37,6 +40,11 @@ auto maker_of(More... more) {
         },
         setup.algebra);
   };
+}
+
+// Fifty products with the suite's largest matrix would take a CPU several seconds a sample.
+inline bool is_quick_to_solve(const ProblemSource& source) {
+  return source.matrix.grid && source.matrix.grid->nx <= 64;
 }
 
 const std::vector<OperationKind>& operations();

@@ -5,6 +5,7 @@
 #include <format>
 
 #include "harness/statistics.hpp"
+#include "matrices/balance.hpp"
 #include "matrices/scramble.hpp"
 
 namespace twoclock {
@@ -70,6 +71,24 @@ ProblemSource vector_problem(std::int64_t size) { return sized(ProblemKind::vect
 
 ProblemSource message_problem(std::int64_t entries) {
   return sized(ProblemKind::message, "message=", entries);
+}
+
+std::optional<Problem> Problem::in_whole_blocks(int size, const Communicator& ranks) const {
+  if (!ranks.any(entries.first() % size != 0)) return std::nullopt;
+  // Equal blocks of rows become the split that PETSc makes with a block size.
+  std::vector<std::int64_t> starts(ranks.size() + 1);
+  const Layout even = Layout::even(entries.global_size(), ranks.size(), ranks.rank());
+  const Layout even_blocks = Layout::even(entries.global_size() / size, ranks.size(), ranks.rank());
+  const bool is_even = !ranks.any(entries.first() != even.first());
+  for (int rank = 0; rank <= ranks.size(); ++rank)
+    starts[rank] = size * (is_even ? even_blocks.first_of(rank) : entries.first_of(rank) / size);
+  Problem moved{key, facts, {}, {}, {}, std::nullopt};
+  moved.entries = Layout(starts, 0).renumbering(
+      ranks.rank(), [old = entries](std::int64_t index) { return old.natural(index); });
+  moved.matrix = with_rows(matrix, moved.entries, ranks);
+  moved.halo = plan_matrix_halo(moved.matrix, ranks);
+  moved.facts.distribution = distribution_of(moved, ranks);
+  return moved;
 }
 
 Problem ProblemSource::load(const Communicator& ranks, const Progress& progress) const {

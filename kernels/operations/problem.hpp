@@ -19,6 +19,10 @@ struct Problem {
   HostMatrix matrix;
   HaloPlan halo;
   std::optional<Grid> poisson7_grid;
+
+  // The same problem, with no block of this many rows cut between two ranks. Nothing if that is so
+  // already. Collective.
+  std::optional<Problem> in_whole_blocks(int size, const Communicator& ranks) const;
 };
 
 // A problem before anything is allocated for it.

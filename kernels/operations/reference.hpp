@@ -109,7 +109,8 @@ Expected expected_dot(const Layout& layout, const Communicator& ranks, const Red
 template <class Scalar>
 Verdict verify_value(Scalar got, const Expected& expected, const Communicator& ranks) {
   const bool right = matches<Scalar>(got, expected);
-  return {ranks.first_message(right ? "" : mismatch("the result", got, expected.value)), got};
+  return {ranks.first_message(right ? "" : mismatch("the result", got, expected.value)), got,
+          std::abs(got - expected.value) / expected.magnitude};
 }
 
 // `x` takes a global column.

@@ -6,7 +6,10 @@
 #include "kernels/implementations/host_kernels.hpp"
 #include "kernels/operations/reference.hpp"
 #include "kernels/operations/single_range.hpp"
+#include "kernels/operations/true_residual.hpp"
+#include "kernels/solvers/bicgstab.hpp"
 #include "kernels/solvers/cg.hpp"
+#include "kernels/solvers/gmres.hpp"
 #include "kernels/solvers/multigrid.hpp"
 #include "matrices/scramble.hpp"
 #include "matrices/symmetry.hpp"
@@ -15,14 +18,15 @@
 namespace twoclock {
 namespace {
 
-constexpr int kCgIterations = 50;
+constexpr int kKrylovIterations = 50;
 constexpr int kMultigridCycles = 10;
 // PETSc's default.
 constexpr int kMostIterations = 10000;
 // Later iterates depend too much on the order of summation to be compared.
 constexpr int kComparedIterations = 3;
 
-enum class Method { cg, multigrid };
+enum class Method { cg, gmres, bicgstab, multigrid };
+constexpr std::array kPetscNames{"cg", "gmres", "bcgs"};
 
 struct Discrepancy {
   // Up to one is rounding.
@@ -72,14 +76,19 @@ class Solve final : public Operation {
       coarse_grids_ = coarsen(
           *problem_.poisson7_grid, problem_.entries,
           {parameters_.levels, parameters_.coarse_ranks, parameters_.spread_coarse_ranks}, ranks_);
+    } else if (method != Method::cg) {
+      if (problem_.matrix.rows.global_size() != problem_.matrix.columns.global_size())
+        throw Unsupported("a solver needs a square matrix");
     } else if (const std::string why = asymmetry_of(problem_.matrix, ranks_); !why.empty()) {
       throw Unsupported("CG needs a symmetric matrix, and this one is not symmetric: " + why);
     }
     if (const auto make_variant = std::get<MakeCg<Scalar>>(variant)) {
-      written_out_ = make_variant(algebra, problem_.matrix, problem_.halo);
+      written_out_ = make_variant(algebra, problem_.matrix, problem_.halo, parameters_.launch);
     } else {
       written_out_ = make_solver(algebra);
-      if (method == Method::cg) own_ = algebra.own_cg(written_out_->matrix());
+      if (method != Method::multigrid)
+        own_ =
+            algebra.own_solver(kPetscNames.at(std::to_underlying(method)), written_out_->matrix());
     }
     b_ = algebra.vector(problem_.entries);
     x_ = algebra.vector(problem_.entries);
@@ -112,6 +121,8 @@ class Solve final : public Operation {
     OnHost<double> reference(*this, inputs, 1);
     const SolveReport expected = reference.solve({kComparedIterations, 0});
     const double checksum = download_solution(inputs, *reference.x);
+    true_residual_ = true_residual(*reference.algebra, reference.solver->matrix(), problem_.entries,
+                                   *reference.b, *reference.x);
     const Discrepancy found = largest_discrepancy(report_, expected, reference.residual_norm(),
                                                   rounding_level(inputs), kEpsilon);
     if (found.size > 1) {
@@ -133,6 +144,7 @@ class Solve final : public Operation {
     solve.rtol = parameters_.rtol;
     solve.residuals = report_.residuals;
     solve.error_norm = error_norm_;
+    solve.true_residual = true_residual_;
     solve.restarts = static_cast<int>(lengths_.size()) - 1;
     solve.own_solver = own_ != nullptr;
     solve.held_bytes =
@@ -153,8 +165,12 @@ class Solve final : public Operation {
 
   template <class Any>
   std::unique_ptr<WrittenOutSolver<Any>> make_solver(Algebra<Any>& algebra) const {
-    if (method_ != Method::multigrid)
+    if (method_ == Method::cg)
       return std::make_unique<Cg<Any>>(algebra, problem_.matrix, problem_.halo);
+    if (method_ == Method::gmres)
+      return std::make_unique<Gmres<Any>>(algebra, problem_.matrix, problem_.halo);
+    if (method_ == Method::bicgstab)
+      return std::make_unique<BiCgStab<Any>>(algebra, problem_.matrix, problem_.halo);
     return std::make_unique<Multigrid<Any>>(algebra, problem_.matrix, problem_.halo, coarse_grids_);
   }
 
@@ -227,7 +243,7 @@ class Solve final : public Operation {
     int left = parameters_.rtol
                    ? kMostIterations
                    : parameters_.iterations.value_or(
-                         method_ != Method::multigrid ? kCgIterations : kMultigridCycles);
+                         method_ != Method::multigrid ? kKrylovIterations : kMultigridCycles);
     report_ = solver.solve(*b_, *x_, {left, parameters_.rtol.value_or(kEpsilon)}, watch);
     const int length = report_.iterations();
     lengths_ = {length};
@@ -286,27 +302,40 @@ class Solve final : public Operation {
   SolveReport report_;
   bool cut_short_ = false;
   double error_norm_ = 0;
+  double true_residual_ = 0;
 };
 
-}  // namespace
-
-OperationKind cg_operation(const char* name, const char* summary, CgVariant variant) {
-  // Fifty products with the suite's largest matrix would take a CPU several seconds a sample.
-  const auto is_quick_to_solve = [](const ProblemSource& source) {
-    return source.matrix.grid && source.matrix.grid->nx <= 64;
-  };
+OperationKind krylov_operation(const char* name, const char* summary, Method method, double vectors,
+                               CgVariant variant) {
   return {.name = name,
           .summary = summary,
           .works_on = {ProblemKind::matrix},
-          .footprint = {.vectors = 14, .matrices = 1.5},
-          .make = maker_of<Solve>(Method::cg, variant),
-          .runs_by_default = true,
+          .footprint = {.vectors = vectors, .matrices = 1.5},
+          .make = maker_of<Solve>(method, variant),
           .suits_default = is_quick_to_solve,
           .is_solver = true};
 }
 
+}  // namespace
+
+OperationKind cg_operation(const char* name, const char* summary, CgVariant variant) {
+  OperationKind kind = krylov_operation(name, summary, Method::cg, 14, variant);
+  kind.runs_by_default = true;
+  return kind;
+}
+
 OperationKind cg() {
   return cg_operation("CG", "conjugate gradients with Jacobi, in PETSc's order", {});
+}
+
+// The check solves again on the host, and a library's own solver has vectors of its own.
+OperationKind gmres() {
+  return krylov_operation("GMRES", "GMRES(30) with Jacobi", Method::gmres, 3 * (kGmresRestart + 6),
+                          {});
+}
+
+OperationKind bicgstab() {
+  return krylov_operation("BiCGStab", "BiCGStab with Jacobi", Method::bicgstab, 28, {});
 }
 
 OperationKind multigrid() {

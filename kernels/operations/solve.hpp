@@ -9,7 +9,7 @@ namespace twoclock {
 
 template <class Scalar>
 using MakeCg = std::unique_ptr<WrittenOutSolver<Scalar>> (*)(Algebra<Scalar>&, const HostMatrix&,
-                                                             const HaloPlan&);
+                                                             const HaloPlan&, Queueing);
 
 // Another way to compute CG's iterates, which is checked against the textbook's. Null for that
 // itself.

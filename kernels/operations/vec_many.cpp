@@ -60,7 +60,8 @@ class VecMDot final : public BasisOperation<Scalar> {
       const Verdict one =
           verify_value(this->scalars_.host()[vector],
                        expected_dot(this->layout_, this->ranks_, x, y), this->ranks_);
-      all = {one.mismatch, std::hypot(all.checksum, one.checksum)};
+      all = {one.mismatch, std::hypot(all.checksum, one.checksum),
+             std::max(all.relative_error, one.relative_error)};
     }
     return all;
   }

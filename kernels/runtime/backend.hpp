@@ -62,9 +62,14 @@ struct BackendSettings {
 std::string backend_name();
 inline bool backend_is_gpu() { return backend_name() != "openmp"; }
 
-// Identities that are the same in every process, whatever it was shown. Empty on a CPU back end; a
-// GPU back end that sees no GPU throws InputError.
-std::vector<std::string> visible_gpus();
+struct VisibleGpu {
+  // The same in every process, whatever it was shown.
+  std::string identity;
+  std::string pci_address;
+};
+
+// Empty on a CPU back end; a GPU back end that sees no GPU throws InputError.
+std::vector<VisibleGpu> visible_gpus();
 CpuSet launcher_cpus();
 
 // Starts Kokkos, which can be done once in a process.

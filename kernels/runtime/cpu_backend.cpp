@@ -54,7 +54,7 @@ class CpuBackend final : public KokkosBackend {
 
 std::string backend_name() { return "openmp"; }
 
-std::vector<std::string> visible_gpus() { return {}; }
+std::vector<VisibleGpu> visible_gpus() { return {}; }
 
 std::optional<GpuInfo> gpu_info() { return std::nullopt; }
 

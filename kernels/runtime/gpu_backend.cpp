@@ -258,7 +258,7 @@ __global__ void spin(std::uint64_t ticks) {
 
 std::string backend_name() { return kName; }
 
-std::vector<std::string> visible_gpus() {
+std::vector<VisibleGpu> visible_gpus() {
   // Kokkos would renumber the devices, and ranks would be counted on GPUs that they do not use.
   if (std::getenv("KOKKOS_VISIBLE_DEVICES") != nullptr) {
     throw InputError(
@@ -272,9 +272,10 @@ std::vector<std::string> visible_gpus() {
                      " shows it no GPU (" + GPU(GetErrorString)(status) +
                      "). Run it on a GPU node, or use --backend openmp");
   }
-  std::vector<std::string> identities(count);
-  for (int device = 0; device < count; ++device) identities[device] = identity(device);
-  return identities;
+  std::vector<VisibleGpu> gpus(count);
+  for (int device = 0; device < count; ++device)
+    gpus[device] = {identity(device), pci_address(device)};
+  return gpus;
 }
 
 CpuSet launcher_cpus() { return thread_affinity(); }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "kernels/solvers/jacobi.hpp"
 #include "kernels/solvers/keeps_sign.hpp"
 #include "kernels/solvers/method.hpp"
 
@@ -11,17 +10,12 @@ inline constexpr const char* kIndefiniteMatrix = "the matrix is indefinite";
 
 // The calls of PETSc's KSPCG with PCJACOBI and the preconditioned norm, in their order.
 template <class Scalar>
-class Cg : public WrittenOutSolver<Scalar> {
+class Cg : public JacobiKrylov<Scalar> {
  public:
   using Vec = Vector<Scalar>;
 
   Cg(Algebra<Scalar>& algebra, const HostMatrix& matrix, const HaloPlan& halo)
-      : algebra_(algebra),
-        matrix_(algebra.matrix(matrix, halo, Product::plain)),
-        jacobi_(algebra, matrix),
-        r_(algebra.vector(matrix.columns)),
-        z_(algebra.vector(matrix.columns)),
-        p_(algebra.vector(matrix.columns)) {}
+      : JacobiKrylov<Scalar>(algebra, matrix, halo, 1), p_(algebra.vector(matrix.columns)) {}
 
   SolveReport solve(const Vec& b, Vec& x, Stop stop, Stopwatch& watch) override {
     SolveReport report;
@@ -29,7 +23,7 @@ class Cg : public WrittenOutSolver<Scalar> {
     algebra_.copy(*r_, b, watch);
     Scalar last_rz = 0;
     Scalar last_curvature = 0;
-    while (!ends_with(preconditioned_norm(watch), stop, report)) {
+    while (!ends_with(this->preconditioned_norm(watch), stop, report)) {
       const Scalar rz = algebra_.dot(*z_, *r_, watch, kVecTDot);
       if (!keeps_sign(rz, last_rz)) return {report.residuals, kIndefinitePreconditioner};
       if (report.iterations() == 0) {
@@ -49,29 +43,11 @@ class Cg : public WrittenOutSolver<Scalar> {
     return report;
   }
 
-  double residual_norm(const Vec& b, const Vec& x, Stopwatch& watch) override {
-    matrix_->apply(x, *r_, watch);
-    algebra_.aypx(*r_, -1, b, watch);
-    return preconditioned_norm(watch);
-  }
-
-  Matrix<Scalar>& matrix() override { return *matrix_; }
-
-  double held_bytes() const override {
-    return touched_bytes(matrix_->cost()) + 2.0 * sizeof(Scalar) * static_cast<double>(r_->size());
-  }
-
  protected:
-  Scalar preconditioned_norm(Stopwatch& watch) {
-    jacobi_.apply(*r_, *z_, watch);
-    return algebra_.norm(*z_, watch);
-  }
-
-  Algebra<Scalar>& algebra_;
-  std::unique_ptr<Matrix<Scalar>> matrix_;
-  Jacobi<Scalar> jacobi_;
-  std::unique_ptr<Vec> r_;
-  std::unique_ptr<Vec> z_;
+  using JacobiKrylov<Scalar>::algebra_;
+  using JacobiKrylov<Scalar>::matrix_;
+  using JacobiKrylov<Scalar>::r_;
+  using JacobiKrylov<Scalar>::z_;
   std::unique_ptr<Vec> p_;
 };
 

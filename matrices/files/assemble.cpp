@@ -2,7 +2,11 @@
 
 #include <algorithm>
 
+#include "common/counts.hpp"
+#include "matrices/redistribute.hpp"
+#include "matrices/sort_rows.hpp"
 #include "matrices/threads.hpp"
+#include "parallel/errors.hpp"
 
 namespace twoclock {
 namespace {
@@ -83,6 +87,49 @@ HostMatrix Assembler::finish() {
   });
   positions_.clear();
   return std::move(matrix_);
+}
+
+HostMatrix assemble_from(const MatrixShape& shape, const Communicator& ranks,
+                         const NextEntries& next) {
+  const auto even = [&](double size) {
+    return Layout::even(static_cast<std::int64_t>(size), ranks.size(), ranks.rank());
+  };
+  const Layout rows = even(shape.rows);
+  const PositionCode code(static_cast<std::int64_t>(shape.columns));
+  std::optional<Assembler> assembler;
+  ranks.agree([&] { assembler.emplace(rows, even(shape.columns)); });
+  HostArray<Entry> batch;
+  for (bool has_more = true; ranks.any(has_more);) {
+    batch.clear();
+    ranks.agree([&] { has_more = has_more && next(batch); });
+    if (ranks.size() > 1)
+      batch = redistribute(
+          batch, [&](const Entry& entry) { return rows.owner(code.row(entry.position)); }, ranks);
+    ranks.agree([&] { assembler->add(batch); });
+  }
+  HostMatrix matrix;
+  ranks.agree([&] {
+    matrix = assembler->finish();
+    sort_rows(matrix.local);
+  });
+  return matrix;
+}
+
+void append_mirror_images(HostArray<Entry>& entries, const PositionCode& code, int sign) {
+  for (std::size_t index = 0, count = entries.size(); index < count; ++index) {
+    const auto [position, value] = entries[index];
+    if (code.row(position) != code.column(position))
+      entries.push_back({code.of(code.column(position), code.row(position)), sign * value});
+  }
+}
+
+void require_possible_shape(const std::string& name, std::int64_t rows, std::int64_t columns,
+                            std::int64_t entries) {
+  if (rows < 1 || columns < 1 || entries < 0)
+    throw InputError(name + ": the sizes in its header must be positive");
+  if (static_cast<double>(std::max({rows, columns, entries})) > kLargestCount ||
+      !PositionCode(columns).fits(rows))
+    throw InputError(name + ": the sizes in its header are more than any memory can hold");
 }
 
 }  // namespace twoclock

@@ -2,9 +2,11 @@
 
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "matrices/csr.hpp"
+#include "parallel/communicator.hpp"
 
 namespace twoclock {
 
@@ -56,5 +58,22 @@ class Assembler {
   std::vector<HostArray<std::uint64_t>> positions_;
   std::vector<HostArray<double>> values_;
 };
+
+inline constexpr std::int64_t kBatchEntries = 1 << 16;
+
+// Fills a batch with some of this rank's share of the entries, whichever rows they lie in. False
+// once there are no more. Does not communicate.
+using NextEntries = std::function<bool(HostArray<Entry>& batch)>;
+
+// In equal blocks of rows, with duplicates summed. Collective.
+HostMatrix assemble_from(const MatrixShape& shape, const Communicator& ranks,
+                         const NextEntries& next);
+
+// For one triangle of a symmetric matrix, or with a sign of -1 of a skew-symmetric one.
+void append_mirror_images(HostArray<Entry>& entries, const PositionCode& code, int sign);
+
+// Throws InputError, naming the file, for sizes that no matrix can have.
+void require_possible_shape(const std::string& name, std::int64_t rows, std::int64_t columns,
+                            std::int64_t entries);
 
 }  // namespace twoclock

@@ -1,6 +1,7 @@
 #include "matrices/files/bytes.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <filesystem>
 #include <format>
@@ -92,6 +93,9 @@ class PackedBytes final : public Bytes {
   HostArray<char> window_;
 };
 
+constexpr std::array<std::string_view, 8> kMatrixEndings{".mtx", ".rb",  ".hb",  ".rua",
+                                                         ".rsa", ".rra", ".pua", ".psa"};
+
 // SuiteSparse's NAME.tar.gz holds NAME/NAME.mtx, beside right-hand sides such as NAME/NAME_b.mtx.
 // The folder still tells which is meant after a browser has renamed the download.
 std::unique_ptr<Bytes> open_member(const std::string& path, Archive& archive,
@@ -101,7 +105,9 @@ std::unique_ptr<Bytes> open_member(const std::string& path, Archive& archive,
   for (int index = 0; entry; entry = archive.next(), ++index) {
     const fs::path member = entry->name;
     const std::string stem = member.stem();
-    if (member.extension() != ".mtx" || stem.starts_with("._")) continue;
+    if (!std::ranges::contains(kMatrixEndings, member.extension().string()) ||
+        stem.starts_with("._"))
+      continue;
     others.push_back(std::make_unique<PackedBytes>(
         path, std::format("{}({})", path, member.string()), index, entry->size));
     if (file_name.starts_with(stem + ".") || member.parent_path().filename() == stem)
@@ -111,11 +117,21 @@ std::unique_ptr<Bytes> open_member(const std::string& path, Archive& archive,
   throw InputError(std::format(
       "{}: {}", path,
       others.empty()
-          ? "no Matrix Market file (.mtx) is in this archive"
+          ? "no Matrix Market file (.mtx) or Rutherford-Boeing file (.rb) is in this archive"
           : "none of its .mtx files is named like the archive; unpack the one you mean"));
 }
 
 }  // namespace
+
+std::unique_ptr<Bytes> open_member_named(const std::string& path, const std::string& name) {
+  Archive archive(path);
+  for (int index = 0; const auto member = archive.next(); ++index) {
+    if (member->name == name)
+      return std::make_unique<PackedBytes>(path, std::format("{}({})", path, name), index,
+                                           member->size);
+  }
+  return nullptr;
+}
 
 std::unique_ptr<Bytes> open_bytes(const std::string& path) {
   auto plain = std::make_unique<PlainBytes>(path);

@@ -38,5 +38,7 @@ class Bytes {
 };
 
 std::unique_ptr<Bytes> open_bytes(const std::string& path);
+// Null if the archive has none of that name.
+std::unique_ptr<Bytes> open_member_named(const std::string& path, const std::string& name);
 
 }  // namespace twoclock

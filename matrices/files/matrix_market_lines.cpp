@@ -1,7 +1,6 @@
 #include "matrices/files/matrix_market_lines.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <format>
@@ -11,72 +10,12 @@
 
 #include "common/counts.hpp"
 #include "common/lower_case.hpp"
+#include "matrices/files/other_formats.hpp"
+#include "matrices/files/text_cursor.hpp"
 #include "parallel/errors.hpp"
 
 namespace twoclock {
 namespace {
-
-class BadLine : public std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-bool is_blank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r'; }
-bool ends_line(char letter) { return letter == '\n' || letter == '%'; }
-
-// Walks over text that ends in a newline, and so needs no other check for its end.
-class Cursor {
- public:
-  explicit Cursor(std::string_view lines) : at_(lines.data()), end_(at_ + lines.size()) {}
-
-  bool has_lines() const { return at_ != end_; }
-
-  bool has_word() {
-    while (is_blank(*at_)) ++at_;
-    return !ends_line(*at_);
-  }
-
-  void finish_line() {
-    if (has_word()) throw BadLine("too many numbers on this line");
-    at_ = (*at_ == '\n' ? at_ : std::find(at_, end_, '\n')) + 1;
-  }
-
-  template <class Number>
-  Number number() {
-    if (!has_word()) throw BadLine("too few numbers on this line");
-    if (*at_ == '+' && at_[1] != '-') ++at_;
-    Number value{};
-    const auto [next, error] = std::from_chars(at_, end_, value);
-    if (error != std::errc() || !(is_blank(*next) || ends_line(*next))) return unusual<Number>();
-    at_ = next;
-    return value;
-  }
-
- private:
-  template <class Number>
-  [[gnu::noinline]] Number unusual() {
-    const char* first = at_;
-    while (!is_blank(*at_) && !ends_line(*at_)) ++at_;
-    std::string word(first, at_);
-    // Fortran writes 1.5D+03, and has no room for the letter in 1.0-100.
-    std::ranges::replace_if(word, [](char letter) { return letter == 'D' || letter == 'd'; }, 'e');
-    constexpr std::size_t kExponent = 4;
-    if (word.size() > kExponent && word.contains('.') && !word.contains('e') &&
-        !word.contains('E') && word.find_last_of("+-") == word.size() - kExponent)
-      word.insert(word.size() - kExponent, "e");
-    Number value{};
-    const auto [next, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-    if (error == std::errc() && next == word.data() + word.size()) return value;
-    word.assign(first, std::min<std::size_t>(at_ - first, 40));
-    std::ranges::replace_if(word, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
-    throw BadLine(std::format("'{}' is {}", word,
-                              error == std::errc::result_out_of_range ? "out of range"
-                              : std::is_integral_v<Number>            ? "not a whole number"
-                                                                      : "not a number"));
-  }
-
-  const char* at_;
-  const char* end_;
-};
 
 // Kept out of line, or parse_lines would take in all of std::format and compile for minutes.
 template <class... Values>
@@ -85,11 +24,11 @@ template <class... Values>
   throw BadLine(std::format(cause, std::forward<Values>(values)...));
 }
 
-std::int64_t read_index(Cursor& cursor, const char* what, std::int64_t count) {
-  const auto from_one = cursor.number<std::int64_t>();
-  if (from_one < 1 || from_one > count)
-    refuse_line("{} {} is out of the range 1 to {}", what, from_one, count);
-  return from_one - 1;
+std::int64_t read_index(Cursor& cursor, const char* what, std::int64_t first, std::int64_t count) {
+  const auto index = cursor.number<std::int64_t>();
+  if (index < first || index >= first + count)
+    refuse_line("{} {} is out of the range {} to {}", what, index, first, first + count - 1);
+  return index - first;
 }
 
 class HeaderReader {
@@ -128,19 +67,14 @@ class HeaderReader {
     return line;
   }
 
-  static std::string what_else(const std::string& start) {
-    if (start.contains("<html") || start.contains("<!doctype") || start.contains("<?xml")) {
-      return "this is an HTML page, not a matrix: the download probably failed";
-    }
-    if (start.starts_with("matlab"))
-      return "this is a MATLAB file: download the Matrix Market version";
-    if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff"))
-      return "this is UTF-16 text: save it as ASCII or UTF-8";
+  std::string what_else(const std::string& start) const {
+    if (const auto other = other_format_of(bytes_)) return *other;
     if (start.contains("matrixmarket")) {
       return "expected a line of its own with '%%MatrixMarket matrix coordinate|array "
              "real|integer|pattern general|symmetric|skew-symmetric'";
     }
-    return "not a matrix in a known format: neither Matrix Market nor PETSc binary";
+    return "not a matrix in a known format: Matrix Market, PETSc binary, Rutherford-Boeing, "
+           "SciPy's .npz or hypre's IJ";
   }
 
   bool read_banner() {
@@ -231,8 +165,10 @@ MatrixMarketHeader read_header(Bytes& bytes) { return HeaderReader(bytes).read()
       if (!cursor.has_word()) continue;
       if (std::ssize(entries) == most_entries)
         refuse_line("more entries than the {} that the size line promises", header.entries);
-      const std::int64_t row = header.dense ? 0 : read_index(cursor, "row", header.rows);
-      const std::int64_t column = header.dense ? 0 : read_index(cursor, "column", header.columns);
+      const std::int64_t row =
+          header.dense ? 0 : read_index(cursor, "row", header.first_row, header.rows);
+      const std::int64_t column =
+          header.dense ? 0 : read_index(cursor, "column", header.first_column, header.columns);
       const double value = header.pattern ? 1 : cursor.number<double>();
       if (!std::isfinite(value))
         throw BadLine(std::isnan(value) ? "a value is nan" : "a value is inf");

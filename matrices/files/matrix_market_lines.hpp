@@ -19,6 +19,9 @@ struct MatrixMarketHeader {
   int mirror_sign = 0;
   std::int64_t rows = 0;
   std::int64_t columns = 0;
+  // The same lines hold hypre's entries, which may count from anywhere.
+  std::int64_t first_row = 1;
+  std::int64_t first_column = 1;
   // Lines of data.
   std::int64_t entries = 0;
   std::int64_t size_line = 0;

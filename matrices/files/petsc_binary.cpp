@@ -10,6 +10,7 @@
 #include <set>
 
 #include "common/counts.hpp"
+#include "matrices/files/assemble.hpp"
 #include "matrices/redistribute.hpp"
 #include "matrices/sort_rows.hpp"
 #include "parallel/errors.hpp"
@@ -42,37 +43,91 @@ struct Sections {
   int index_bytes;
   std::int64_t rows;
   std::int64_t nonzeros;
+  // Vectors may come before it.
+  std::int64_t header = 0;
 
-  std::int64_t lengths() const { return 4 * index_bytes; }
+  std::int64_t lengths() const { return header + 4 * index_bytes; }
   std::int64_t columns() const { return lengths() + index_bytes * rows; }
   std::int64_t values() const { return columns() + index_bytes * nonzeros; }
 };
 
+// The low half of a double is noise or zero. An imaginary part is a float of everyday size, often
+// near its real part; where all are zero, the real parts use the high half to its last bit.
+bool are_pairs_of_floats(const std::vector<std::uint64_t>& words) {
+  const auto exponent = [](std::uint64_t half) { return static_cast<int>((half >> 23U) % 256); };
+  std::set<std::uint64_t> everyday;
+  std::set<std::uint64_t> near_real_part;
+  std::set<std::uint64_t> full_real_parts;
+  for (const std::uint64_t word : words) {
+    const std::uint64_t high = (word >> 32U) % (1U << 31U);
+    const std::uint64_t low = word % (1U << 31U);
+    const auto as_double = std::bit_cast<double>(word);
+    if (low == 0 && high % 4 != 0 && as_double != std::round(as_double))
+      full_real_parts.insert(high);
+    if (low == 0) continue;
+    if (std::abs(exponent(low) - 127) > 40) return false;
+    everyday.insert(low);
+    if (std::abs(exponent(low) - exponent(high)) <= 6) near_real_part.insert(low);
+  }
+  return everyday.size() >= 32 || near_real_part.size() >= 4 ||
+         (everyday.empty() && full_real_parts.size() >= 8);
+}
+
+// Where the objects lie, if scalars have a certain size.
+struct Contents {
+  int scalar_bytes;
+  // The first one.
+  std::optional<Sections> matrix = std::nullopt;
+  std::int64_t columns = 0;
+  // Where each vector's values start, and how many it has.
+  std::vector<std::pair<std::int64_t, std::int64_t>> vectors = {};
+  // Why the file cannot be read so.
+  std::string misfit = {};
+  // Its values end where the file does, which can be chance. A class id right after them cannot.
+  bool fits_by_size_alone = false;
+};
+
 class PetscFile {
  public:
-  explicit PetscFile(std::shared_ptr<Bytes> bytes) : bytes_(std::move(bytes)) {
+  PetscFile(std::shared_ptr<Bytes> bytes, std::optional<Precision> scalars)
+      : bytes_(std::move(bytes)) {
     at_.index_bytes = stored_at<std::int32_t>(*bytes_, 0) == 0 ? 8 : 4;
-    const auto header = [&](int field) {
-      const auto value = integer(field * at_.index_bytes);
-      if (!value) fail("the file ends inside its header: it is truncated");
-      return *value;
-    };
-    if (header(0) == kVectorId)
-      fail("not a matrix in a known format: it starts with a PETSc vector");
-    at_.rows = header(1);
-    columns_ = header(2);
-    at_.nonzeros = header(3);
-    if (at_.nonzeros == -1) fail("this is PETSc's dense format; write the matrix as AIJ");
-    if (at_.rows < 1 || columns_ < 1 || at_.nonzeros < 0)
-      fail("the sizes in its header must be positive");
-    if (static_cast<double>(std::max({at_.rows, columns_, at_.nonzeros})) > kLargestCount)
-      fail("the sizes in its header are more than any memory can hold");
-    settle_scalar();
+    const Contents contents = scalars ? walk(scalar_bytes(*scalars)) : likely_contents();
+    if (!contents.misfit.empty())
+      fail(contents.misfit + (scalars ? ", or --scalars is wrong" : ""));
+    at_ = contents.matrix.value_or(at_);
+    columns_ = contents.columns;
+    scalar_bytes_ = contents.scalar_bytes;
+    vectors_ = contents.vectors;
+    if (!scalars && scalar_bytes_ == 8 && looks_like_pairs_of_floats())
+      fail(
+          "its values look like single-precision complex ones, which are not supported. If they "
+          "are real doubles, give --scalars double");
   }
 
   MatrixShape shape() const {
+    if (at_.rows == 0) fail("it holds a PETSc vector, and no matrix");
     return {static_cast<double>(at_.rows), static_cast<double>(columns_),
             static_cast<double>(at_.nonzeros)};
+  }
+
+  // This rank's entries of each.
+  std::vector<std::vector<double>> read_vectors(const Layout& entries) const {
+    if (vectors_.empty()) fail("it holds no vector");
+    std::vector<std::vector<double>> all;
+    for (const auto& [start, size] : vectors_) {
+      if (size != entries.global_size())
+        fail(std::format("a vector has {} entries, and the matrix {} rows", size,
+                         entries.global_size()));
+      read_array<float>(
+          start + scalar_bytes_ * entries.first(), scalar_bytes_,
+          all.emplace_back(entries.size()).data(), entries.size(),
+          [&](const double* begin, const double* end) {
+            if (!std::all_of(begin, end, [](double value) { return std::isfinite(value); }))
+              fail("a vector's value is nan or inf");
+          });
+    }
+    return all;
   }
 
   HostMatrix read(const Loading& loading) const {
@@ -104,63 +159,97 @@ class PetscFile {
 
   bool reaches(std::int64_t size) const { return !bytes_->text_at(size - 1, 1).empty(); }
 
-  // With the right size, the values end where the file does, or where another object starts.
-  bool ends_cleanly(int scalar_bytes) const {
-    std::int64_t end = at_.values() + scalar_bytes * at_.nonzeros;
-    if (!reaches(end)) return false;
-    while (integer(end) == kVectorId) {
+  // Returns where the matrix ends.
+  std::int64_t walk_matrix(std::int64_t start, Contents& contents) const {
+    const auto header = [&](int field) {
+      const auto value = integer(start + field * at_.index_bytes);
+      if (!value) fail("the file ends inside its header: it is truncated");
+      return *value;
+    };
+    Sections& at = contents.matrix.emplace(at_.index_bytes, header(1), header(3), start);
+    contents.columns = header(2);
+    if (at.nonzeros == -1) fail("this is PETSc's dense format; write the matrix as AIJ");
+    require_possible_shape(bytes_->name(), at.rows, contents.columns, at.nonzeros);
+    // PETSc 3.20 to 3.22 write no larger count.
+    if (at.nonzeros == INT32_MAX) at.nonzeros = summed_lengths(at);
+    if (!reaches(at.values() + 4 * at.nonzeros)) {
+      fail(std::format(
+          "the header promises {} rows and {} nonzeros, more than the file holds: it is truncated",
+          at.rows, at.nonzeros));
+    }
+    return at.values() + contents.scalar_bytes * at.nonzeros;
+  }
+
+  std::int64_t summed_lengths(const Sections& at) const {
+    double sum = 0;
+    std::vector<std::int64_t> lengths(kPieceEntries);
+    for (std::int64_t row = 0; row < at.rows; row += kPieceEntries) {
+      read_array<std::int32_t>(at.lengths() + row * at.index_bytes, at.index_bytes, lengths.data(),
+                               std::min(kPieceEntries, at.rows - row),
+                               [&](const std::int64_t* begin, const std::int64_t* end) {
+                                 sum = std::accumulate(begin, end, sum);
+                               });
+    }
+    return static_cast<std::int64_t>(std::clamp(sum, 0.0, kLargestCount));
+  }
+
+  // With the right size, each object ends where the file does, or where another starts.
+  Contents walk(int scalar_size) const {
+    Contents contents{scalar_size};
+    std::int64_t end = 0;
+    int objects = 0;
+    for (;; ++objects) {
       const std::int64_t size = integer(end + at_.index_bytes).value_or(-1);
-      if (size < 0 || static_cast<double>(size) > kLargestCount) return false;
-      end += 2 * at_.index_bytes + scalar_bytes * size;
-      if (!reaches(end)) return false;
+      if (integer(end) == kMatrixId && !contents.matrix) {
+        end = walk_matrix(end, contents);
+      } else if (integer(end) == kVectorId && size >= 0 &&
+                 static_cast<double>(size) <= kLargestCount) {
+        end = contents.vectors.emplace_back(end + 2 * at_.index_bytes, size).first +
+              scalar_size * size;
+      } else {
+        break;
+      }
     }
     // PETSc's class ids lie close together.
     const auto next = integer(end);
-    return !reaches(end + 1) || (next > kMatrixId - 16 && next < kMatrixId + 32);
+    const bool has_another_object =
+        next > kMatrixId - 16 && next < kMatrixId + 32 && next != kVectorId;
+    if (end == 0 || !reaches(end) || (reaches(end + 1) && !has_another_object))
+      contents.misfit =
+          "its size fits neither single- nor double-precision values: it is truncated or damaged";
+    contents.fits_by_size_alone = objects == 1 && !has_another_object;
+    return contents;
   }
 
-  void settle_scalar() {
-    if (!reaches(at_.values() + 4 * at_.nonzeros)) {
-      fail(std::format(
-          "the header promises {} rows and {} nonzeros, more than the file holds: it is truncated",
-          at_.rows, at_.nonzeros));
-    }
-    if (at_.nonzeros == 0) return;
-    const bool reads_as_pairs = looks_like_pairs_of_floats();
-    std::vector<int> sizes;
+  Contents likely_contents() const {
+    std::vector<Contents> fitting;
     for (const int size : {4, 8, 16}) {
-      if (ends_cleanly(size)) sizes.push_back(size);
+      if (Contents contents = walk(size); contents.misfit.empty())
+        fitting.push_back(std::move(contents));
     }
-    // The end of the file can fall on a larger size by chance; a class id right after the values
-    // cannot.
-    if (sizes.size() > 1 && !reaches(at_.values() + sizes.back() * at_.nonzeros + 1))
-      sizes.pop_back();
-    if (sizes.empty())
-      fail("its size fits neither single- nor double-precision values: it is truncated or damaged");
-    if (sizes.size() > 1)
-      fail(std::format("the scalar type is ambiguous: values of {} and of {} bytes both fit",
-                       sizes[0], sizes[1]));
-    if (sizes[0] == 16)
-      fail("its values are complex (or of quadruple precision), which is not supported");
-    if (sizes[0] == 8 && reads_as_pairs)
+    const bool has_no_values =
+        fitting.size() == 3 && fitting[1].matrix && fitting[1].matrix->nonzeros == 0;
+    if (fitting.empty() || has_no_values) return walk(8);
+    if (fitting.size() > 1 && fitting.back().fits_by_size_alone) fitting.pop_back();
+    if (fitting.size() > 1) {
       fail(
-          "the scalar type is ambiguous: its values have the size of doubles, but look like "
-          "single-precision complex");
-    scalar_bytes_ = sizes[0];
+          std::format("the scalar type is ambiguous: values of {} and of {} bytes both fit. Give "
+                      "--scalars single or double",
+                      fitting[0].scalar_bytes, fitting[1].scalar_bytes));
+    }
+    if (fitting[0].scalar_bytes == 16)
+      fail("its values are complex (or of quadruple precision), which is not supported");
+    return fitting[0];
   }
 
-  // The low half of a double is noise or zero. An imaginary part is a float of everyday size.
   bool looks_like_pairs_of_floats() const {
-    constexpr std::size_t kEnoughToTell = 32;
-    std::set<std::int64_t> low_halves;
-    for (std::int64_t value = 0; value < std::min<std::int64_t>(at_.nonzeros, 1000); ++value) {
-      const std::int64_t bits =
-          stored_at<std::uint32_t>(*bytes_, at_.values() + 8 * value + 4).value_or(0);
-      if (bits % (1U << 31) == 0) continue;
-      if (std::abs((bits >> 23) % 256 - 127) > 40) return false;
-      low_halves.insert(bits);
-    }
-    return low_halves.size() >= kEnoughToTell;
+    constexpr std::int64_t kSample = 1000;
+    const auto [start, count] =
+        at_.rows > 0 || vectors_.empty() ? std::pair(at_.values(), at_.nonzeros) : vectors_.front();
+    std::vector<std::uint64_t> sample(std::min(count, kSample));
+    bytes_->read(start, reinterpret_cast<char*>(sample.data()), 8 * std::ssize(sample));
+    std::ranges::transform(sample, sample.begin(), swapped<std::uint64_t>);
+    return are_pairs_of_floats(sample);
   }
 
   // `check` sees each piece while it is in cache.
@@ -235,7 +324,40 @@ class PetscFile {
   Sections at_{};
   std::int64_t columns_ = 0;
   int scalar_bytes_ = 8;
+  std::vector<std::pair<std::int64_t, std::int64_t>> vectors_;
 };
+
+// PETSc's symmetric format stores the upper triangle, and the file does not say so.
+HostMatrix with_triangle_settled(HostMatrix matrix, const std::string& name,
+                                 std::optional<Triangle> triangle, const Communicator& ranks) {
+  const auto& csr = matrix.local;
+  bool has_lower = matrix.rows.global_size() != matrix.columns.global_size();
+  bool has_upper = false;
+  for (std::int64_t row = 0; row < csr.row_count() && !has_lower; ++row) {
+    if (csr.offsets[row] == csr.offsets[row + 1]) continue;
+    has_lower = csr.columns[csr.offsets[row]] < matrix.rows.first() + row;
+    has_upper = has_upper || csr.columns[csr.offsets[row + 1] - 1] > matrix.rows.first() + row;
+  }
+  if (ranks.any(has_lower) || !ranks.any(has_upper) || triangle == Triangle::as_stored)
+    return matrix;
+  if (!triangle) {
+    throw InputError(name +
+                     ": it holds only an upper triangle. If that is half of a symmetric matrix, "
+                     "give --triangle mirror, and otherwise --triangle as-stored");
+  }
+  const auto size = static_cast<double>(matrix.rows.global_size());
+  const PositionCode code(matrix.rows.global_size());
+  std::int64_t row = 0;
+  return assemble_from({size, size, 0}, ranks, [&](HostArray<Entry>& batch) {
+    for (; row < csr.row_count() && std::ssize(batch) < kBatchEntries; ++row) {
+      for (auto entry = csr.offsets[row]; entry < csr.offsets[row + 1]; ++entry)
+        batch.push_back(
+            {code.of(matrix.rows.first() + row, csr.columns[entry]), csr.values[entry]});
+    }
+    append_mirror_images(batch, code, 1);
+    return row < csr.row_count();
+  });
+}
 
 template <class Stored, class Value>
 void write_array(std::ostream& file, std::int64_t offset, std::int64_t count, const Value& value) {
@@ -275,12 +397,23 @@ bool is_petsc_binary(Bytes& bytes) {
   return is_id(stored_at<std::int32_t>(bytes, 0)) || is_id(stored_at<std::int64_t>(bytes, 0));
 }
 
-MatrixSource open_petsc_binary(const std::shared_ptr<Bytes>& bytes) {
-  const PetscFile file(bytes);
+MatrixSource open_petsc_binary(const std::shared_ptr<Bytes>& bytes, const FileOptions& options) {
+  const PetscFile file(bytes, options.scalars);
   MatrixSource source;
   source.shape = file.shape();
-  source.read = [file](const Loading& loading) { return file.read(loading); };
+  source.is_petsc_binary = true;
+  source.read = [file, name = bytes->name(), options](const Loading& loading) {
+    return with_triangle_settled(file.read(loading), name, options.triangle, loading.ranks);
+  };
+  // The memory is checked before the triangle is seen.
+  if (options.triangle == Triangle::mirror) source.shape.nonzeros *= 2;
   return source;
+}
+
+std::vector<std::vector<double>> read_petsc_vectors(const std::shared_ptr<Bytes>& bytes,
+                                                    const Layout& entries,
+                                                    const FileOptions& options) {
+  return PetscFile(bytes, options.scalars).read_vectors(entries);
 }
 
 void write_petsc_binary(const HostMatrix& matrix, const std::string& path, int index_bits,

@@ -95,7 +95,7 @@ TEST(MatrixMarket, TakesTheMatrixOutOfAnArchive) {
       {{{0, 0}, 5}}));
   EXPECT_THAT(refusal_of(tar_gz({{"x.mtx", other}, {"y.mtx", wanted}})),
               HasSubstr("named like the archive"));
-  EXPECT_THAT(refusal_of(tar_gz({{"m/m.rb", other}})), HasSubstr("no Matrix Market file"));
+  EXPECT_THAT(refusal_of(tar_gz({{"m/m.txt", other}})), HasSubstr("no Matrix Market file"));
 }
 
 // Both formats mark their names as UTF-8.

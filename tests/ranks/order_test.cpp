@@ -104,13 +104,14 @@ TEST(Order, AReductionIsFencedBeforeItsAllreduce) {
 }
 
 TEST(Order, FusedCgOnOneGpuRunsAheadOfTheHost) {
+  if (!backend_is_gpu()) GTEST_SKIP() << "only a GPU runs ahead";
   const Problem problem = grid().load(Communicator::self());
   SpyBackend backend;
   const auto fences = [&](int iterations) {
     Parameters parameters;
     parameters.iterations = iterations;
-    Trial trial(operation_named("CGFused"), make_tuned_for_gpu, problem,
-                {backend, Communicator::self()}, parameters);
+    Trial trial(operation_named("CGFused"), make_tuned, problem, {backend, Communicator::self()},
+                parameters);
     trial.check(Inputs::standard);
     // The sums before the first iteration are polled for, and fenced only if they are late.
     const Names names = calls_of([&] { trial.run(); }).names;

@@ -60,7 +60,7 @@ std::string refusal(const char* method, const std::string& entries) {
 TEST(Cg, TakesPetscsIterationsAndCalls) {
   const Solved cg = solve("CG", "poisson27:48", to_tolerance(1e-5));
   EXPECT_EQ(cg.result.iterations, 51);
-  EXPECT_NEAR(cg.result.solve->error_norm, 2.742e-3, 0.5e-6);
+  EXPECT_NEAR(cg.result.solve->error_norm.value(), 2.742e-3, 0.5e-6);
   for (const auto& [name, count] : std::map<std::string, int>{{"MatMult", 51},
                                                               {"VecTDot", 102},
                                                               {"VecNorm", 52},
@@ -104,13 +104,12 @@ TEST(FusedCg, HasTheIteratesOfCgWhereverItStops) {
       const Solved plain =
           solve("CG", "poisson7:9:symmetric", to_tolerance(rtol), make_tuned, ranks);
       const auto& history = plain.result.solve->residuals;
-      for (auto* make : {make_tuned, make_tuned_for_gpu}) {
-        const Solved fused =
-            solve("CGFused", "poisson7:9:symmetric", to_tolerance(rtol), make, ranks);
-        EXPECT_THAT(fused.result.solve->residuals,
-                    testing::Pointwise(testing::DoubleNear(1e-11 * history.front()), history));
-        EXPECT_NEAR(fused.checksum, plain.checksum, 1e-11 * plain.checksum);
-      }
+
+      const Solved fused =
+          solve("CGFused", "poisson7:9:symmetric", to_tolerance(rtol), make_tuned, ranks);
+      EXPECT_THAT(fused.result.solve->residuals,
+                  testing::Pointwise(testing::DoubleNear(1e-11 * history.front()), history));
+      EXPECT_NEAR(fused.checksum, plain.checksum, 1e-11 * plain.checksum);
     }
   }
 }
@@ -144,7 +143,6 @@ TEST(FusedCg, BreaksDownWhereCgDoes) {
   EXPECT_THAT(expected,
               testing::ContainsRegex("iteration ([3-9]|1[0-9]): the matrix is indefinite"));
   EXPECT_EQ(reason("CGFused", make_tuned), expected);
-  EXPECT_EQ(reason("CGFused", make_tuned_for_gpu), expected);
 }
 
 TEST(Cg, NamesEachReductionAndTheOperationBefore) {
@@ -153,6 +151,46 @@ TEST(Cg, NamesEachReductionAndTheOperationBefore) {
     sites.insert(site.event + " after " + site.after.value_or(""));
   EXPECT_THAT(sites, testing::ElementsAre("VecNorm after PCApply", "VecTDot after MatMult",
                                           "VecTDot after VecNorm"));
+}
+
+TEST(Solvers, GmresAndBiCgStabHavePetscsHistories) {
+  if (backend_is_gpu() || !petsc_serves({*machine().backend, world()}))
+    GTEST_SKIP() << "needs PETSc";
+  // GMRES restarts twice. BiCGStab magnifies rounding, and so stops sooner.
+  for (const auto& [method, matrix, iterations] : {std::tuple{"GMRES", "poisson7:23", 70}, {"GMRES", "poisson7:9:unsymmetric", 20}, {"BiCGStab", "poisson7:23:unsymmetric", 12}}) {
+    Parameters parameters;
+    parameters.iterations = iterations;
+    const Result petsc = solve(method, matrix, parameters, make_petsc).result;
+    ASSERT_TRUE(petsc.solve->own_solver);
+    const auto& expected = petsc.solve->residuals;
+    ASSERT_EQ(std::ssize(expected), iterations + 1);
+    const auto history =
+        solve(method, matrix, parameters).result.solve->residuals;
+    ASSERT_EQ(history.size(), expected.size());
+    for (std::size_t step = 0; step < history.size(); ++step)
+      EXPECT_NEAR(history[step], expected[step], 1e-6 * expected[step]) << method << step;
+  }
+}
+
+TEST(Solvers, GmresAndBiCgStabReachTheirTolerance) {
+  for (const char* method : {"GMRES", "BiCGStab"}) {
+    for (const char* matrix : {"poisson7:1", "poisson7:2x1x1", "poisson27:11:unsymmetric"})
+      EXPECT_LT(solve(method, matrix, to_tolerance(1e-9)).result.solve->true_residual.value(), 1e-8)
+          << method << matrix;
+  }
+}
+
+TEST(Cg, GivesTheSameIteratesAsAGraph) {
+  if (!backend_is_gpu()) GTEST_SKIP() << "only a GPU has graphs";
+  for (Parameters parameters : {to_tolerance(1e-9), Parameters()}) {
+    const auto history = [&] {
+      return solve("CGFused", "poisson7:14:symmetric", parameters, make_tuned, Communicator::self())
+          .result.solve->residuals;
+    };
+    const auto in_stream = history();
+    parameters.launch = Queueing::graph;
+    EXPECT_EQ(history(), in_stream);
+  }
 }
 
 TEST(Solvers, SayWhyTheyCannotRun) {
@@ -205,7 +243,7 @@ TEST(Cg, NeverCallsRoundingAWrongResult) {
 }
 
 TEST(Solvers, AnOuterEventsFlopsAreThoseOfItsInnerEvents) {
-  for (const char* method : {"CG", "CGFused", "MG"}) {
+  for (const char* method : {"CG", "CGFused", "GMRES", "BiCGStab", "MG"}) {
     const auto events = solve(method, "poisson7:12", {}).inside.events;
     std::map<int, std::int64_t> inner_flops;
     for (const EventStats& event : events) {
@@ -219,7 +257,7 @@ TEST(Solvers, AnOuterEventsFlopsAreThoseOfItsInnerEvents) {
 
 TEST(Multigrid, ConvergesAtARateIndependentOfTheGrid) {
   Parameters parameters = to_tolerance(1e-8);
-  parameters.levels = 20;
+
   for (const char* grid : {"poisson7:8", "poisson7:15", "poisson7:26", "poisson7:48"}) {
     const Result result = solve("MG", grid, parameters).result;
     const auto& history = result.solve->residuals;
@@ -232,10 +270,13 @@ TEST(Multigrid, ConvergesAtARateIndependentOfTheGrid) {
 }
 
 TEST(Multigrid, GivesTheSameSolutionWhereverTheCoarseLevelsLive) {
+  Parameters three_levels;
+  three_levels.levels = 3;
   const double checksum =
-      solve("MG", "poisson7:14x9x11", {}, make_tuned, Communicator::self()).checksum;
+      solve("MG", "poisson7:14x9x11", three_levels, make_tuned, Communicator::self()).checksum;
   for (const bool spread : {false, true}) {
     Parameters parameters;
+    parameters.levels = 3;
     parameters.coarse_ranks = {2, 1};
     parameters.spread_coarse_ranks = spread;
     const Solved solved = solve("MG", "poisson7:14x9x11", parameters);

@@ -56,12 +56,12 @@ ProblemSource matrix_of(const Graph& graph, unsigned seed) {
 }
 
 // Checks all three products, and returns the plain one's layout.
-std::string checked_layout(const Problem& problem, AnyAlgebra (*make)(const AlgebraSettings&),
-                           const Communicator& ranks, Precision precision = Precision::double_) {
+std::string checked_layout(const Problem& problem, const Communicator& ranks,
+                           Precision precision = Precision::double_) {
   const Transport transport = backend_is_gpu() ? Transport::staged : Transport::gpu_aware;
   std::string layout;
   for (const char* product : {"MatMultTranspose", "MatMultAdd", "MatMult"}) {
-    Trial trial(operation_named(product), make, problem,
+    Trial trial(operation_named(product), make_tuned, problem,
                 {*machine().backend, ranks, precision, 32, transport});
     EXPECT_EQ(trial.check(Inputs::changed).mismatch, "") << product;
     layout = trial.described().layout.value_or("");
@@ -74,13 +74,12 @@ TEST(TunedLayouts, FindBlocksOfAnySizeWhereverARankStarts) {
     for (const bool symmetric : {false, true}) {
       const Graph graph{1500 / size, size, symmetric ? size / 2 : size - 1, 20, symmetric};
       const Problem problem = matrix_of(graph, size).load(world());
-      for (auto* make : {make_tuned, make_tuned_for_gpu}) {
-        SCOPED_TRACE(std::format("{} {} {}", size, symmetric, make == make_tuned));
-        const std::string layout = checked_layout(problem, make, world());
-        EXPECT_THAT(layout, HasSubstr(std::format("{}x{} blocks", size, size)));
-        EXPECT_EQ(layout.find("upper") == 0, symmetric && !backend_is_gpu());
-        checked_layout(problem, make, world(), Precision::single);
-      }
+      SCOPED_TRACE(std::format("{} {}", size, symmetric));
+      const std::string layout = checked_layout(problem, world());
+      EXPECT_THAT(layout, HasSubstr(backend_is_gpu() ? std::format("{}x1 strips", size)
+                                                     : std::format("{0}x{0} blocks", size)));
+      EXPECT_EQ(layout.starts_with("upper"), symmetric && !backend_is_gpu());
+      checked_layout(problem, world(), Precision::single);
     }
   }
 }
@@ -90,21 +89,19 @@ TEST(TunedLayouts, SortTheRowsOfGraphs) {
   struct Expected {
     Graph graph;
     const char* on_cpu;
-    const char* on_gpu;
   };
   const std::int64_t ranks = world().size();
-  for (const auto& [graph, on_cpu, on_gpu] :
-       {Expected{{5000, 1, 0, 300, false}, "sorted tiles", "sorted tiles"},
-        Expected{{5000, 1, 0, 8, true, UINT32_MAX}, "sorted tiles", "sorted tiles"},
-        Expected{{20'000, 1, 0, 15'000, false}, "sorted tiles", "sorted tiles"},
-        Expected{{200'000 * ranks, 1, 0, 500, true}, "upper sorted tiles", "sorted tiles"},
-        Expected{{300'000 * ranks, 1, 0, 250'000, false}, "sorted panels", "sorted rows"}}) {
+  for (const auto& [graph, on_cpu] :
+       {Expected{{5000, 1, 0, 300, false}, "sorted tiles"},
+        Expected{{5000, 1, 0, 8, true, UINT32_MAX}, "sorted tiles"},
+        Expected{{20'000, 1, 0, 15'000, false}, "sorted tiles"},
+        Expected{{200'000 * ranks, 1, 0, 500, true}, "upper sorted tiles"},
+        Expected{{300'000 * ranks, 1, 0, 250'000, false}, "sorted panels"}}) {
     const Problem problem = matrix_of(graph, 1).load(world());
-    EXPECT_EQ(checked_layout(problem, make_tuned_for_gpu, world()), on_gpu);
-    const std::string native = checked_layout(problem, make_tuned, world());
+    const std::string layout = checked_layout(problem, world());
     // With more threads a part is small enough for the cache, and is not mirrored.
-    if (!backend_is_gpu() && machine().context.threads_per_rank <= 2) {
-      EXPECT_EQ(native, on_cpu);
+    if (machine().context.threads_per_rank <= 2) {
+      EXPECT_EQ(layout, backend_is_gpu() ? "sorted rows" : on_cpu);
     }
   }
 }
@@ -112,7 +109,7 @@ TEST(TunedLayouts, SortTheRowsOfGraphs) {
 TEST(TunedLayouts, WalkALargeGridAcrossItsPlanes) {
   if (world().size() > 1) GTEST_SKIP() << "more ranks would need a larger grid";
   const Problem problem = matrix_problem(open_matrix("poisson7:97x101x37:symmetric")).load(world());
-  EXPECT_EQ(checked_layout(problem, make_tuned, world()), "upper diagonals");
+  EXPECT_EQ(checked_layout(problem, world()), "upper diagonals");
 }
 
 // With the value of one entry below the diagonal multiplied by `factor`.
@@ -126,16 +123,20 @@ ProblemSource spoilt(ProblemSource source, double factor) {
 }
 
 TEST(TunedLayouts, MirrorOnlyWhatIsExactlySymmetric) {
+  const bool on_gpu = backend_is_gpu();
+  // A GPU mirrors strips only in a far larger matrix.
   for (const auto& [name, mirrored, whole] :
-       {std::tuple{"poisson27:32:symmetric", "upper diagonals", "diagonal slices"},
-        {"elasticity:6:symmetric", "upper 3x3 blocks", "3x3 blocks"}}) {
+       {std::tuple{"poisson27:32:symmetric", "upper diagonals",
+                   on_gpu ? "diagonals" : "diagonal slices"},
+        {"elasticity:6:symmetric", on_gpu ? "3x1 strips" : "upper 3x3 blocks",
+         on_gpu ? "3x1 strips" : "3x3 blocks"}}) {
     for (const double factor : {1.0, 1 + 1e-15, 0.0}) {
       const Problem problem =
           spoilt(matrix_problem(open_matrix(name)), factor).load(Communicator::self());
-      const std::string layout = checked_layout(problem, make_tuned_for_gpu, Communicator::self());
-      if (backend_is_gpu() && layout == "3x3 blocks") continue;
-      EXPECT_EQ(layout, factor == 1 ? mirrored : whole) << factor;
-      checked_layout(problem, make_tuned, Communicator::self());
+      const std::string layout = checked_layout(problem, Communicator::self());
+      // Each thread has a part of its own, and only one part is spoilt.
+      EXPECT_THAT(layout, testing::EndsWith(factor == 1 ? mirrored : whole)) << factor;
+      EXPECT_EQ(layout == mirrored, factor == 1 || std::string(mirrored) == whole) << factor;
     }
   }
 }

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -27,6 +28,18 @@ class ScriptTest(unittest.TestCase):
 
     def script(self, name, *arguments):
         return self.command(sys.executable, SOURCE / "scripts" / name, *arguments)
+
+    def launch(self, ranks, *words):
+        return self.command(os.environ["TWOCLOCK_LAUNCH"], os.environ["TWOCLOCK_MPIEXEC"], ranks, *words)
+
+    def twoclock(self, ranks, *arguments):
+        return self.launch(ranks, TWOCLOCK, *arguments)
+
+    def measure(self, ranks, *arguments, status=0):
+        """A short run. Returns its record, and keeps what it printed."""
+        self.last = self.twoclock(ranks, *arguments, "--max-time", "0.001", "--json", "r.json")
+        self.assertEqual(self.last.returncode, status, self.last.stderr)
+        return json.loads((self.folder / "r.json").read_text())
 
     def command(self, *words):
         return subprocess.run(

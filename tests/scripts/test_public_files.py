@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import unittest
 
 from support import SOURCE, TWOCLOCK, ScriptTest
@@ -17,9 +16,6 @@ class PublicFiles(ScriptTest):
         with (DATA / "expected.tsv").open() as table:
             self.rows = list(csv.DictReader(table, delimiter="\t"))
 
-    def twoclock(self, ranks, *arguments):
-        return self.command(os.environ["TWOCLOCK_LAUNCH"], os.environ["TWOCLOCK_MPIEXEC"], ranks, TWOCLOCK, *arguments)
-
     def test_every_matrix_gives_its_checksum_in_every_implementation(self):
         expected = {row["file"].split("/")[1]: row for row in self.rows if row["rows"]}
         matrices = [word for row in expected.values() for word in ("--matrix", DATA / row["file"])]
@@ -28,7 +24,7 @@ class PublicFiles(ScriptTest):
             outcome = self.twoclock(ranks, *cases, *matrices, "--json", "r.json")
             self.assertEqual(outcome.returncode, 0, outcome.stderr)
             results = json.loads((self.folder / "r.json").read_text())["results"]
-            self.assertEqual(len(results), 5 * len(expected))
+            self.assertEqual(sum(not result["mat_type"] for result in results), 5 * len(expected))
             for result in results:
                 if result["status"] == "skipped" and result["impl"] in ("vendor", "petsc"):
                     continue

@@ -97,10 +97,47 @@ class Commands(ScriptTest):
         self.assertIn("-g1 --smpiargs=-gpu ", aware)
 
     def test_every_point_runs_one_global_problem(self):
-        for machine in ["summit", "spock", "crusher", "frontier", "perlmutter", "polaris"]:
+        for machine in {path.stem for path in (SOURCE / "scripts/machines").iterdir()} - {"local", "slurm"}:
             lines = self.commands(machine, "--ranks-per-gpu", "1,2", "--ranks", "8", "--nodes", "1,2")
             self.assertEqual(len(lines), 6)
             self.assertEqual(len({line.split("--suite-devices")[1] for line in lines}), 1)
+
+    def test_all_ranks_go_from_one_to_all_cores_with_one_thread_each(self):
+        lines = self.commands("frontier", "--ranks", "all")
+        counts = [int(line.split("--ntasks=")[1].split()[0]) for line in lines]
+        self.assertEqual(counts, [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 56])
+        self.assertTrue(all(line.endswith("--threads 1") for line in lines))
+
+    def test_only_gpu_aware_points_switch_crays_gpu_support_on(self):
+        self.environment["MPICH_GPU_SUPPORT_ENABLED"] = "1"
+        for machine in (["frontier"], ["slurm", "--gpus-per-node", "2", "--cores-per-node", "4"]):
+            lines = self.commands(*machine, "--ranks-per-gpu", "1", "--ranks", "1", "--halo", "staged,gpu-aware")
+            self.assertEqual([line.split()[0][-1] for line in lines], ["0", "1", "0", "0"])
+
+    def batch_script(self, machine, *arguments):
+        outcome = self.script("sweep", "--machine", machine, "--out", "out", *arguments)
+        self.assertEqual(outcome.returncode, 0, outcome.stderr)
+        return outcome.stdout + (self.folder / "out/job.sh").read_text()
+
+    def test_each_scheduler_gets_its_queue(self):
+        for machine, arguments, lines in [
+            ("polaris", [], ["#PBS -q debug-scaling", "#PBS -l place=scatter", "#PBS -l filesystems="]),
+            ("polaris", ["--queue", "prod"], ["#PBS -q prod\n#PBS -l place"]),
+            ("perlmutter", ["--queue", "debug"], ["#SBATCH --qos=debug"]),
+            ("lumi", [], ["#SBATCH --partition=standard-g"]),
+            ("tuolumne", ["--minutes", "90"], ["flux batch out/job.sh", "# flux: --time-limit=90m"]),
+            ("summit", [], ["#BSUB -alloc_flags gpudefault"]),
+        ]:
+            script = self.batch_script(machine, "--ranks-per-gpu", "2", *arguments)
+            for line in lines:
+                self.assertIn(line, script)
+
+    def test_a_job_loads_the_modules_of_its_build(self):
+        facts = self.folder / "tree/share/twoclock/build.txt"
+        facts.parent.mkdir(parents=True)
+        facts.write_text("modules=gcc/16:rocm/6.4\nlibrary_path=/a b\n")
+        script = self.batch_script("frontier", "--ranks-per-gpu", "1", "--program", "tree/bin/twoclock")
+        self.assertIn("gfx90a\nmodule load gcc/16 rocm/6.4\nexport LD_LIBRARY_PATH='/a b'", script)
 
     def test_a_batch_script_keeps_names_as_text(self):
         name = "a'; touch owned; $(touch owned) \n#SBATCH x.mtx"
@@ -131,6 +168,7 @@ class Commands(ScriptTest):
             (["--machine", "typo.ini", "--ranks", "1"], "unknown key lanuch"),
             (["--machine", "slurm", "--ranks", "1"], "--cores-per-node"),
             (["--machine", "frontier", "--ranks-per-gpu", "1", "--mps", "on"], "NVIDIA"),
+            (["--machine", "frontier", "--ranks-per-gpu", "8"], "more than its 56 cores"),
             (["--ranks", "1", "--nodes", "2"], "scheduler"),
             (["--ranks", "1", "--", "--json", "x"], "--json"),
             (["--ranks", "1", "--account", "a"], "--account has no effect"),

@@ -16,8 +16,9 @@ inline const OperationKind& operation_named(std::string_view name) {
   return *std::ranges::find_if(operations(), [&](const auto& kind) { return kind.name == name; });
 }
 
+// KSP is no Operation, and has tests of its own.
 inline bool works_on(const OperationKind& operation, const ProblemSource& source) {
-  return std::ranges::contains(operation.works_on, source.kind);
+  return operation.make && std::ranges::contains(operation.works_on, source.kind);
 }
 
 // Whether the build has a PETSc for these settings. CI's CPU build must have the usual one.

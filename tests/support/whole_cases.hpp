@@ -46,10 +46,13 @@ class WholeCases : public testing::Test {
     planned.result.impl = implementation.name;
     planned.result.halo = planned.transport;
     planned.result.index_bits = index_bits;
+    planned.parameters = parameters;
+    Options options;
+    options.max_time_s = max_time_s;
     GoogleBenchmark library(library_options);
     SweepSpace space(machine());
     return measure_case(planned, source.load(world()),
-                        {machine(), space, library, limits, max_time_s, parameters});
+                        {machine(), space, library, limits, options});
   }
 
   int index_bits = 32;

@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "kernels/implementations/petsc/objects.hpp"
-#include "matrices/local_blocks.hpp"
+#include "kernels/solvers/gmres.hpp"
 #include "parallel/errors.hpp"
 
 namespace twoclock::petsc {
@@ -25,7 +25,12 @@ class PetscVector final : public Vector<Scalar> {
     // Made together, they lie together, and PETSc can use gemv on them.
     PETSC_CHECKED(VecDuplicateVecs(model, count, &vecs_));
   }
-  ~PetscVector() override { static_cast<void>(VecDestroyVecs(count(), &vecs_)); }
+  // Some of `all`.
+  PetscVector(PetscVector& all, int first, int count)
+      : Vector(all.size(), count), vecs_(all.vecs_ + first), is_part_(true) {}
+  ~PetscVector() override {
+    if (!is_part_) static_cast<void>(VecDestroyVecs(count(), &vecs_));
+  }
   PetscVector(const PetscVector&) = delete;
   PetscVector& operator=(const PetscVector&) = delete;
 
@@ -47,6 +52,7 @@ class PetscVector final : public Vector<Scalar> {
 
  private:
   ::Vec* vecs_ = nullptr;
+  bool is_part_ = false;
 };
 
 ::Vec* vecs(const Vector<Scalar>& x) { return static_cast<const PetscVector&>(x).vecs(); }
@@ -115,31 +121,7 @@ class PetscMatrix final : public Matrix<Scalar> {
     traffic_ +=
         receiving_cost(backwards ? plan.sends : plan.receives, sizeof(Scalar), settings.transport);
 
-    std::vector<PetscInt> diagonal_lengths;
-    std::vector<PetscInt> off_diagonal_lengths;
-    settings.ranks.agree([&] {
-      const auto blocks = split_blocks<Scalar, PetscInt>(host, plan);
-      diagonal_lengths = row_lengths(blocks.diagonal);
-      off_diagonal_lengths = row_lengths(blocks.off_diagonal);
-    });
-    create(mat_, settings.ranks.handle(), host.rows.size(), host.columns.size());
-    PETSC_CHECKED(MatXAIJSetPreallocation(mat_, 1, diagonal_lengths.data(),
-                                          off_diagonal_lengths.data(), nullptr, nullptr));
-    PETSC_CHECKED(MatSetOption(mat_, MAT_NO_OFF_PROC_ENTRIES, PETSC_TRUE));
-    const auto& csr = host.local;
-    std::vector<PetscInt> columns;
-    std::vector<Scalar> values;
-    for (std::int64_t row = 0; row < csr.row_count(); ++row) {
-      columns.assign(csr.columns.begin() + csr.offsets[row],
-                     csr.columns.begin() + csr.offsets[row + 1]);
-      values.assign(csr.values.begin() + csr.offsets[row],
-                    csr.values.begin() + csr.offsets[row + 1]);
-      const auto global_row = static_cast<PetscInt>(host.rows.first() + row);
-      PETSC_CHECKED(MatSetValues(mat_, 1, &global_row, static_cast<PetscInt>(columns.size()),
-                                 columns.data(), values.data(), INSERT_VALUES));
-    }
-    PETSC_CHECKED(MatAssemblyBegin(mat_, MAT_FINAL_ASSEMBLY));
-    PETSC_CHECKED(MatAssemblyEnd(mat_, MAT_FINAL_ASSEMBLY));
+    use_layout(assemble(mat_, host, plan, settings));
   }
 
   ::Mat mat() const { return mat_; }
@@ -148,14 +130,6 @@ class PetscMatrix final : public Matrix<Scalar> {
   void fill_buffers(Scalar /*value*/) override {}
 
  private:
-  static std::vector<PetscInt> row_lengths(const Csr<Scalar, PetscInt>& csr) {
-    // One more than needed, so that a rank without rows still passes an array.
-    std::vector<PetscInt> lengths(csr.offsets.size());
-    std::transform(csr.offsets.begin() + 1, csr.offsets.end(), csr.offsets.begin(), lengths.begin(),
-                   std::minus());
-    return lengths;
-  }
-
   void multiply(const Vector<Scalar>& x, Vector<Scalar>& y, Stopwatch& watch) override {
     watch.charge([&] { return traffic_; });
     launch(watch, [&] {
@@ -170,16 +144,17 @@ class PetscMatrix final : public Matrix<Scalar> {
   OwnedMat mat_;
 };
 
-class PetscCg final : public Solver<Scalar> {
+class PetscKrylov final : public Solver<Scalar> {
  public:
-  PetscCg(::Mat mat, const Communicator& ranks) {
-    create_cg(ksp_, ranks.handle());
+  PetscKrylov(const char* method, ::Mat mat, const Communicator& ranks) {
+    create_with_jacobi(ksp_, method, ranks.handle());
     PETSC_CHECKED(KSPSetOperators(ksp_, mat, mat));
   }
 
   SolveReport solve(const Vector<Scalar>& b, Vector<Scalar>& x, Stop stop,
                     Stopwatch& watch) override {
-    history_.resize(std::max<std::size_t>(history_.size(), stop.iterations + 1));
+    // Each restart of GMRES notes a second norm for its iteration.
+    history_.resize(std::max<std::size_t>(history_.size(), 2 * stop.iterations + 2));
     PETSC_CHECKED(KSPSetResidualHistory(ksp_, history_.data(),
                                         static_cast<PetscInt>(history_.size()), PETSC_TRUE));
     PETSC_CHECKED(KSPSetTolerances(ksp_, stop.rtol, 0, std::numeric_limits<PetscReal>::max(),
@@ -191,9 +166,20 @@ class PetscCg final : public Solver<Scalar> {
     KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
     PETSC_CHECKED(KSPGetResidualHistory(ksp_, &residuals, &count));
     PETSC_CHECKED(KSPGetConvergedReason(ksp_, &reason));
+    PetscInt iterations = 0;
+    PETSC_CHECKED(KSPGetIterationNumber(ksp_, &iterations));
     SolveReport report{{residuals, residuals + count}, nullptr};
+    for (auto restart = kGmresRestart; restart < iterations && report.iterations() > iterations;
+         restart += kGmresRestart)
+      report.residuals.erase(report.residuals.begin() + restart + 1);
     if (reason < 0 && reason != KSP_DIVERGED_ITS) report.breakdown = KSPConvergedReasons[reason];
-    // PETSc leaves out a first norm that is not finite.
+    // Where BiCGStab hits the solution halfway through an iteration, it notes the norm of the one before.
+ if (reason > 0 && count > 0) {
+PetscReal last = 0;
+PETSC_CHECKED(KSPGetResidualNorm(ksp_, &last));
+report.residuals.back() = last;
+}
+// PETSc leaves out a first norm that is not finite.
     if (count == 0) report.residuals.push_back(NAN);
     return report;
   }
@@ -221,6 +207,10 @@ class PetscAlgebra final : public Algebra<Scalar> {
     return std::make_unique<PetscVector>(settings().ranks, layout.size(), count);
   }
 
+  std::unique_ptr<Vec> part_of(Vec& all, int first, int count) override {
+    return std::make_unique<PetscVector>(static_cast<PetscVector&>(all), first, count);
+  }
+
   std::unique_ptr<Scatter<Scalar>> scatter(const Layout& layout, const HaloPlan& halo) override {
     require_halo(layout);
     return std::make_unique<PetscScatter>(layout, halo, settings());
@@ -233,8 +223,9 @@ class PetscAlgebra final : public Algebra<Scalar> {
     return std::make_unique<PetscMatrix>(matrix, halo, product, settings());
   }
 
-  std::unique_ptr<Solver<Scalar>> own_cg(Matrix<Scalar>& matrix) override {
-    return std::make_unique<PetscCg>(static_cast<PetscMatrix&>(matrix).mat(), settings().ranks);
+  std::unique_ptr<Solver<Scalar>> own_solver(const char* method, Matrix<Scalar>& matrix) override {
+    return std::make_unique<PetscKrylov>(method, static_cast<PetscMatrix&>(matrix).mat(),
+                                         settings().ranks);
   }
 
  private:
@@ -246,8 +237,7 @@ class PetscAlgebra final : public Algebra<Scalar> {
   void require_halo(const Layout& layout) {
     require_indexable(layout);
     communicates_ = true;
-    if (settings().transport != transport_)
-      throw Unsupported("PETSc keeps one transport for the whole run: the first of --halo");
+    if (settings().transport != transport_) throw Unsupported(kOneTransport);
   }
 
   void do_entrywise(Entrywise op, Vec& w, Scalar alpha, const Vec* x, const Vec* y,

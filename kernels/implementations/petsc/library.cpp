@@ -68,7 +68,8 @@ class Library final : public PetscLibrary {
     OwnedKsp ksp;
     create(vec, PETSC_COMM_WORLD, 1);
     create(mat, PETSC_COMM_WORLD, 1, 1);
-    create_cg(ksp, PETSC_COMM_WORLD);
+    PETSC_CHECKED(MatSetFromOptions(mat));
+    create_with_jacobi(ksp, KSPCG, PETSC_COMM_WORLD);
     VecType vec_type = nullptr;
     MatType mat_type = nullptr;
     PETSC_CHECKED(VecGetType(vec, &vec_type));
@@ -83,22 +84,14 @@ class Library final : public PetscLibrary {
   }
 
   AnyAlgebra make(const AlgebraSettings& settings) override {
-    constexpr bool kDouble = std::is_same_v<PetscScalar, double>;
-    if ((settings.precision == Precision::double_) != kDouble ||
-        settings.index_bits != 8 * sizeof(PetscInt)) {
-      throw Unsupported(std::format("this PETSc is built for {} precision and {}-bit indices",
-                                    kDouble ? "double" : "single", 8 * sizeof(PetscInt)));
-    }
-    const bool wants_gpu = start_.backend != "openmp";
-    const bool gpu_matrix =
-        std::regex_search(types_.mat, std::regex("cusparse|hipsparse|kokkos|cuda|hip$"));
-    if (wants_gpu ? !types_.on_gpu || !gpu_matrix : types_.on_gpu) {
-      throw Unsupported(
-          std::format("PETSc's types {} and {} do not run on the {} back end's device; choose "
-                      "others with --petsc-options",
-                      types_.vec, types_.mat, start_.backend));
-    }
-    return make_algebra(settings, types_, wants_gpu ? start_.gpu_transport : Transport::mpi);
+    require_served(settings);
+    return make_algebra(settings, types_, transport());
+  }
+
+  std::unique_ptr<Ksp> make_ksp(const AlgebraSettings& settings, const KspSystem& system) override {
+    require_served(settings);
+    if (settings.transport != transport()) throw Unsupported(kOneTransport);
+    return petsc::make_ksp(settings, types_, system);
   }
 
   std::map<std::string, std::string> versions() const override {
@@ -108,6 +101,29 @@ class Library final : public PetscLibrary {
   }
 
  private:
+  Transport transport() const {
+    return start_.backend != "openmp" ? start_.gpu_transport : Transport::mpi;
+  }
+
+  void require_served(const AlgebraSettings& settings) const {
+    constexpr bool kDouble = std::is_same_v<PetscScalar, double>;
+    if ((settings.precision == Precision::double_) != kDouble ||
+        settings.index_bits != 8 * sizeof(PetscInt)) {
+      throw Unsupported(std::format("this PETSc is built for {} precision and {}-bit indices",
+                                    kDouble ? "double" : "single", 8 * sizeof(PetscInt)));
+    }
+    const bool wants_gpu = start_.backend != "openmp";
+    const std::string mat_type = settings.mat_type.value_or(types_.mat);
+    const bool gpu_matrix =
+        std::regex_search(mat_type, std::regex("cusparse|hipsparse|kokkos|cuda|hip$"));
+    if (wants_gpu ? !types_.on_gpu || !gpu_matrix : types_.on_gpu) {
+      throw Unsupported(
+          std::format("PETSc's types {} and {} do not run on the {} back end's device; choose "
+                      "others with --petsc-options",
+                      types_.vec, mat_type, start_.backend));
+    }
+  }
+
   PetscStart start_;
   Initialised petsc_;
   Types types_;

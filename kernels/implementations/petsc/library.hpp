@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "kernels/distributed/algebra.hpp"
+#include "kernels/implementations/petsc/ksp.hpp"
 
 namespace twoclock {
 
@@ -22,6 +22,8 @@ class PetscLibrary {
  public:
   virtual ~PetscLibrary() = default;
   virtual AnyAlgebra make(const AlgebraSettings& settings) = 0;
+  virtual std::unique_ptr<Ksp> make_ksp(const AlgebraSettings& settings,
+                                        const KspSystem& system) = 0;
   virtual std::map<std::string, std::string> versions() const = 0;
 };
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "common/owned.hpp"
-#include "kernels/distributed/algebra.hpp"
+#include "kernels/implementations/petsc/ksp.hpp"
 
 #define PETSC_CHECKED(call) ::twoclock::petsc::check(call)
 
@@ -38,7 +38,18 @@ using OwnedVec = Owned<Vec, VecDestroy>;
 using OwnedMat = Owned<Mat, MatDestroy>;
 using OwnedKsp = Owned<KSP, KSPDestroy>;
 
-// These three follow the options.
+inline constexpr const char* kOneTransport =
+    "PETSc keeps one transport for the whole run: the first of --halo";
+
+// Runs PETSc's collective calls, and throws Unsupported on all ranks if they fail. Where the other
+// ranks never return from theirs, all that is left is to end the job.
+void on_all_ranks(const Communicator& ranks, const std::function<void()>& calls);
+
+// In the settings' format, or else in that of the options. Collective; throws Unsupported.
+StoredLayout assemble(OwnedMat& mat, const HostMatrix& host, const HaloPlan& plan,
+                      const AlgebraSettings& settings);
+
+// It follows the options.
 inline void create(OwnedVec& vec, MPI_Comm ranks, std::int64_t size) {
   PETSC_CHECKED(VecCreate(ranks, vec.out()));
   PETSC_CHECKED(VecSetSizes(vec, static_cast<PetscInt>(size), PETSC_DETERMINE));
@@ -49,13 +60,13 @@ inline void create(OwnedMat& mat, MPI_Comm ranks, std::int64_t rows, std::int64_
   PETSC_CHECKED(MatCreate(ranks, mat.out()));
   PETSC_CHECKED(MatSetSizes(mat, static_cast<PetscInt>(rows), static_cast<PetscInt>(columns),
                             PETSC_DETERMINE, PETSC_DETERMINE));
-  PETSC_CHECKED(MatSetFromOptions(mat));
 }
 
-inline void create_cg(OwnedKsp& ksp, MPI_Comm ranks) {
+// The options can override both.
+inline void create_with_jacobi(OwnedKsp& ksp, KSPType method, MPI_Comm ranks) {
   PC preconditioner = nullptr;
   PETSC_CHECKED(KSPCreate(ranks, ksp.out()));
-  PETSC_CHECKED(KSPSetType(ksp, KSPCG));
+  PETSC_CHECKED(KSPSetType(ksp, method));
   PETSC_CHECKED(KSPGetPC(ksp, &preconditioner));
   PETSC_CHECKED(PCSetType(preconditioner, PCJACOBI));
   PETSC_CHECKED(KSPSetFromOptions(ksp));
@@ -72,5 +83,7 @@ struct Types {
 
 std::unique_ptr<Algebra<PetscScalar>> make_algebra(const AlgebraSettings& settings,
                                                    const Types& types, Transport transport);
+std::unique_ptr<Ksp> make_ksp(const AlgebraSettings& settings, const Types& types,
+                              const KspSystem& system);
 
 }  // namespace twoclock::petsc

@@ -19,6 +19,11 @@ constexpr bool kWithPetsc = false;
 
 PetscLibrary* running = nullptr;
 
+PetscLibrary& library() {
+  if (running == nullptr) throw Unsupported("this build found no PETSc for its MPI and its Kokkos");
+  return *running;
+}
+
 }  // namespace
 
 PetscSession::PetscSession(const std::string& options, Transport gpu_transport,
@@ -43,9 +48,10 @@ std::map<std::string, std::string> PetscSession::versions() const {
   return library_ ? library_->versions() : std::map<std::string, std::string>{};
 }
 
-AnyAlgebra make_petsc(const AlgebraSettings& settings) {
-  if (running == nullptr) throw Unsupported("this build found no PETSc for its MPI");
-  return running->make(settings);
+AnyAlgebra make_petsc(const AlgebraSettings& settings) { return library().make(settings); }
+
+std::unique_ptr<Ksp> make_ksp(const AlgebraSettings& settings, const KspSystem& system) {
+  return library().make_ksp(settings, system);
 }
 
 }  // namespace twoclock

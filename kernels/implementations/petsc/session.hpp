@@ -20,4 +20,7 @@ class PetscSession {
   std::unique_ptr<PetscLibrary> library_;
 };
 
+// Needs a PetscSession. Collective; assembles the matrix, and does not set the solver up.
+std::unique_ptr<Ksp> make_ksp(const AlgebraSettings& settings, const KspSystem& system);
+
 }  // namespace twoclock

@@ -6,9 +6,9 @@ namespace {
 
 template <class Scalar>
 std::unique_ptr<WrittenOutSolver<Scalar>> make_fused(Algebra<Scalar>& algebra,
-                                                     const HostMatrix& matrix,
-                                                     const HaloPlan& halo) {
-  return std::make_unique<FusedCg<Scalar>>(algebra, matrix, halo);
+                                                     const HostMatrix& matrix, const HaloPlan& halo,
+                                                     Queueing launch) {
+  return std::make_unique<FusedCg<Scalar>>(algebra, matrix, halo, launch);
 }
 
 }  // namespace

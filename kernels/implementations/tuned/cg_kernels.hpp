@@ -57,6 +57,10 @@ class CgKernels {
 
   // Whether a sum is worth leaving on the device.
   virtual bool runs_ahead() const = 0;
+  // Only where it runs ahead. Each call of the result queues the kernels that `launches` asked for.
+  virtual std::function<void()> record_graph(const std::function<void()>& /*launches*/) {
+    throw std::logic_error("this back end has no graphs");
+  }
   virtual void curvature(const CgVectors<Scalar>& v, Scalar* result) = 0;
   // Steps r, and gives the next iteration's z . z and r . z, or zeros if the solve is over.
   virtual void step_residual(const CgVectors<Scalar>& v, const CgIteration<Scalar>& now,

@@ -15,15 +15,19 @@ class FusedCg final : public Cg<Scalar> {
  public:
   using Vec = Vector<Scalar>;
 
-  FusedCg(Algebra<Scalar>& algebra, const HostMatrix& matrix, const HaloPlan& halo)
+  FusedCg(Algebra<Scalar>& algebra, const HostMatrix& matrix, const HaloPlan& halo, Queueing launch)
       : Cg<Scalar>(algebra, matrix, halo),
         backend_(algebra.settings().backend),
         kernels_(dynamic_cast<CgKernels<Scalar>&>(
             dynamic_cast<AlgebraParts<Scalar>&>(algebra).kernels())),
         reducer_(dynamic_cast<AlgebraParts<Scalar>&>(algebra).reducer()),
         runs_ahead_(kernels_.runs_ahead() && algebra.settings().ranks.size() == 1),
+        uses_graphs_(launch == Queueing::graph),
         on_host_(backend_, "CG sums", kRing),
-        on_device_(backend_, "CG sums", runs_ahead_ ? kRing : 0) {}
+        on_device_(backend_, "CG sums", runs_ahead_ ? kRing : 0) {
+    if (uses_graphs_ && !runs_ahead_)
+      throw Unsupported("a graph needs a GPU and one rank, since it cannot hold MPI calls");
+  }
 
   SolveReport solve(const Vec& b, Vec& x, Stop stop, Stopwatch& watch) override {
     Algebra<Scalar>& algebra = this->algebra_;
@@ -44,10 +48,10 @@ class FusedCg final : public Cg<Scalar> {
                 out(x).address};
     goal_ = stop.rtol * norm;
     earlier_ = {};
-    for (int number = 0;; ++number) {
-      iterate(number, watch);
+    for (int first = 0, number = 0;; first = number + 1) {
       // The first iteration settles the signs that the others must keep.
-      if (runs_ahead_ && number % kAhead != 0 && number + 1 < stop.iterations) continue;
+      number = runs_ahead_ && first > 0 ? std::min(first + kAhead, stop.iterations) - 1 : first;
+      queue_iterations(first, number, watch);
       if (runs_ahead_) {
         copy_sums(Phase::device_to_host, on_host_, on_device_, watch);
         watch.fence();
@@ -66,7 +70,8 @@ class FusedCg final : public Cg<Scalar> {
       .name = "CGResidual", .flops = 7, .vectors_read = 2, .vectors_updated = 1, .reduces = true};
   // The iterations that a GPU runs between two looks by the host.
   static constexpr int kAhead = 8;
-  static constexpr int kRing = kAhead + 1;
+  // A multiple of that, so that two graphs take turns.
+  static constexpr int kRing = 2 * kAhead;
 
   CgSums<Scalar>& known(int number) { return on_host_.host()[number % kRing]; }
   CgSums<Scalar>* on_device(int number) {
@@ -74,6 +79,22 @@ class FusedCg final : public Cg<Scalar> {
   }
   CgIteration<Scalar> iteration(int number) {
     return {on_device(number), runs_ahead_ ? CgSums<Scalar>{} : known(number), earlier_, goal_};
+  }
+
+  // The instrumented pass launches one by one, since no event can lie inside a graph.
+  void queue_iterations(int first, int last, Stopwatch& watch) {
+    const auto one_by_one = [&](Stopwatch& used) {
+      for (int number = first; number <= last; ++number) iterate(number, used);
+    };
+    if (!uses_graphs_ || first == 0 || watch.instrumenting()) return one_by_one(watch);
+    auto& graph = graphs_[{first % kRing, last - first, vectors_.x, goal_, earlier_.rz > 0,
+                           earlier_.curvature > 0}];
+    if (!graph) {
+      Stopwatch untimed(backend_);
+      graph = kernels_.record_graph([&] { one_by_one(untimed); });
+    }
+    watch.enter(Phase::kernel);
+    graph();
   }
 
   void iterate(int number, Stopwatch& watch) {
@@ -116,14 +137,14 @@ class FusedCg final : public Cg<Scalar> {
     return false;
   }
 
-  template <class Launch>
-  void queue(Stopwatch& watch, const Launch& launch, Scalar* results) {
+  template <class Kernel>
+  void queue(Stopwatch& watch, const Kernel& launch, Scalar* results) {
     watch.enter(Phase::kernel);
     launch(results);
   }
 
-  template <class Launch>
-  auto reduce(int count, Stopwatch& watch, const Launch& launch) {
+  template <class Kernel>
+  auto reduce(int count, Stopwatch& watch, const Kernel& launch) {
     return reducer_.reduce(count, vectors_.size > 0, watch, [&](Scalar* results) {
       launch(results);
       return Delivery{};
@@ -143,6 +164,9 @@ class FusedCg final : public Cg<Scalar> {
   CgKernels<Scalar>& kernels_;
   Reducer<Scalar>& reducer_;
   bool runs_ahead_;
+  bool uses_graphs_;
+  // By all that their kernels' arguments depend on.
+  std::map<std::tuple<int, int, Scalar*, double, bool, bool>, std::function<void()>> graphs_;
   PinnedArray<CgSums<Scalar>> on_host_;
   DeviceArray<CgSums<Scalar>> on_device_;
   // Of the solve in hand.

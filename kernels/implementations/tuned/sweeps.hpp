@@ -3,7 +3,7 @@
 // What `tuned` does to each entry of its vectors.
 
 #include "kernels/implementations/tuned/cg_kernels.hpp"
-#include "kernels/runtime/kokkos.hpp"
+#include "kernels/runtime/packet.hpp"
 
 namespace twoclock::tuned {
 
@@ -15,29 +15,27 @@ concept EntrySweep = requires(const T sweep, std::int64_t i) { sweep.finish(i, s
 template <class T>
 concept SummingSweep = EntrySweep<T> && requires { typename T::Terms; };
 
+// Such a sweep also works on a PacketIndex, if its arrays are aligned.
+template <class T>
+concept PacketSweep = requires(const T sweep) { sweep.takes_packets(); };
+
 // The most vectors of a basis that one sweep reads.
 inline constexpr int kLargestGroup = 8;
 
-// A Kokkos team reduction takes no array of results, but it takes a type with +=. Its shuffles
-// read two floats as a double.
 template <class Scalar, int kSize>
-struct alignas(kSize % 2 == 0 ? sizeof(double) : sizeof(Scalar)) Sums {
+struct Sums {
   static constexpr int kCount = kSize;
   Scalar sums[kCount] = {};
 
   KOKKOS_FUNCTION void operator+=(const Sums& other) {
     for (int j = 0; j < kCount; ++j) sums[j] += other.sums[j];
   }
-  // For Kokkos 3.
-  KOKKOS_FUNCTION void operator+=(const volatile Sums& other) volatile {
-    for (int j = 0; j < kCount; ++j) sums[j] = sums[j] + other.sums[j];
-  }
 };
 
-template <class Scalar>
+template <class Entries>
 struct Pair {
-  Scalar first;
-  Scalar second;
+  Entries first;
+  Entries second;
 };
 
 // Each thread calls this once, for what is the same in all entries.
@@ -51,8 +49,15 @@ struct Assign {
   Scalar* y;
   Value value;
 
-  KOKKOS_FUNCTION Scalar load(std::int64_t i) const { return value(i); }
-  KOKKOS_FUNCTION void finish(std::int64_t i, Scalar loaded) const { y[i] = loaded; }
+  bool takes_packets() const { return start_on_packets(y) && value.takes_packets(); }
+  template <class At>
+  KOKKOS_FUNCTION auto load(At i) const {
+    return value(i);
+  }
+  template <class At, class Entries>
+  KOKKOS_FUNCTION void finish(At i, Entries loaded) const {
+    put(y, i, loaded);
+  }
 };
 
 template <class Scalar, class Index>
@@ -82,9 +87,11 @@ struct WeightedSum {
   const Scalar* basis;
   std::int64_t size;
 
-  KOKKOS_FUNCTION Scalar operator()(std::int64_t i) const {
-    Scalar sum = w[i];
-    for (int j = 0; j < kCount; ++j) sum += weights[j] * basis[j * size + i];
+  bool takes_packets() const { return start_on_packets(w, basis, basis + size); }
+  template <class At>
+  KOKKOS_FUNCTION auto operator()(At i) const {
+    auto sum = get(w, i);
+    for (int j = 0; j < kCount; ++j) sum = sum + weights[j] * get(basis + j * size, i);
     return sum;
   }
 };
@@ -95,8 +102,15 @@ struct Dot {
   const Scalar* x;
   const Scalar* y;
 
-  KOKKOS_FUNCTION Scalar load(std::int64_t i) const { return x[i] * (kSquares ? x : y)[i]; }
-  KOKKOS_FUNCTION Terms finish(std::int64_t /*i*/, Scalar product) const { return {{product}}; }
+  bool takes_packets() const { return start_on_packets(x, y); }
+  template <class At>
+  KOKKOS_FUNCTION Scalar load(At i) const {
+    return total(get(x, i) * get(kSquares ? x : y, i));
+  }
+  template <class At>
+  KOKKOS_FUNCTION Terms finish(At /*i*/, Scalar product) const {
+    return {{product}};
+  }
 };
 
 // Reads x once for several vectors.
@@ -107,12 +121,17 @@ struct Dots {
   const Scalar* basis;
   std::int64_t size;
 
-  KOKKOS_FUNCTION Terms load(std::int64_t i) const {
+  bool takes_packets() const { return start_on_packets(x, basis, basis + size); }
+  template <class At>
+  KOKKOS_FUNCTION Terms load(At i) const {
     Terms products;
-    for (int j = 0; j < kCount; ++j) products.sums[j] = x[i] * basis[j * size + i];
+    for (int j = 0; j < kCount; ++j) products.sums[j] = total(get(x, i) * get(basis + j * size, i));
     return products;
   }
-  KOKKOS_FUNCTION Terms finish(std::int64_t /*i*/, const Terms& products) const { return products; }
+  template <class At>
+  KOKKOS_FUNCTION Terms finish(At /*i*/, const Terms& products) const {
+    return products;
+  }
 };
 
 template <class Scalar>
@@ -123,13 +142,17 @@ struct StepResidual {
   Scalar alpha = 0;
   Scalar unless_over = 0;
 
-  KOKKOS_FUNCTION Pair<Scalar> load(std::int64_t i) const {
-    return {v.r[i] - alpha * v.w[i], unless_over * v.d[i]};
+  bool takes_packets() const { return start_on_packets(v.r, v.w, v.d); }
+  template <class At>
+  KOKKOS_FUNCTION auto load(At i) const {
+    return Pair<decltype(get(v.r, i))>{get(v.r, i) + -alpha * get(v.w, i),
+                                       unless_over * get(v.d, i)};
   }
-  KOKKOS_FUNCTION Terms finish(std::int64_t i, Pair<Scalar> r_and_d) const {
-    v.r[i] = r_and_d.first;
-    const Scalar z = r_and_d.first * r_and_d.second;
-    return {{z * z, r_and_d.first * z}};
+  template <class At, class Entries>
+  KOKKOS_FUNCTION Terms finish(At i, Pair<Entries> r_and_d) const {
+    put(v.r, i, r_and_d.first);
+    const Entries z = r_and_d.first * r_and_d.second;
+    return {{total(z * z), total(r_and_d.first * z)}};
   }
 };
 
@@ -148,12 +171,17 @@ struct TurnDirection {
   Scalar alpha = 0;
   Scalar beta = 0;
 
-  KOKKOS_FUNCTION Pair<Scalar> load(std::int64_t i) const {
-    return {v.x[i] + alpha * v.p[i], v.d[i] * v.r[i] + beta * v.p[i]};
+  bool takes_packets() const { return start_on_packets(v.x, v.p, v.d, v.r); }
+  template <class At>
+  KOKKOS_FUNCTION auto load(At i) const {
+    const auto p = get(v.p, i);
+    return Pair<decltype(get(v.p, i))>{get(v.x, i) + alpha * p,
+                                       get(v.d, i) * get(v.r, i) + beta * p};
   }
-  KOKKOS_FUNCTION void finish(std::int64_t i, Pair<Scalar> x_and_p) const {
-    v.x[i] = x_and_p.first;
-    v.p[i] = x_and_p.second;
+  template <class At, class Entries>
+  KOKKOS_FUNCTION void finish(At i, Pair<Entries> x_and_p) const {
+    put(v.x, i, x_and_p.first);
+    put(v.p, i, x_and_p.second);
   }
 };
 

@@ -1,8 +1,9 @@
 #include "kernels/implementations/device_kernels.hpp"
-#include "kernels/implementations/tuned/gpu/shape.hpp"
 #include "kernels/implementations/tuned/tuned_kernels.hpp"
 
-#if !TWOCLOCK_GPU
+#if TWOCLOCK_GPU
+#include "kernels/implementations/tuned/gpu/shape.hpp"
+#else
 #include "kernels/implementations/tuned/cpu/shape.hpp"
 #endif
 
@@ -17,17 +18,11 @@ using NativeShape = tuned::CpuShape;
 
 template <class Scalar, class Index>
 using ForThisBackend = tuned::TunedKernels<NativeShape, Scalar, Index>;
-template <class Scalar, class Index>
-using ForGpu = tuned::TunedKernels<tuned::GpuShape, Scalar, Index>;
 
 }  // namespace
 
 AnyKernels tuned_kernels(const KernelSettings& settings) {
   return make_kernels<ForThisBackend>(settings);
-}
-
-AnyKernels tuned_gpu_kernels(const KernelSettings& settings) {
-  return make_kernels<ForGpu>(settings);
 }
 
 }  // namespace twoclock

@@ -11,7 +11,16 @@ namespace twoclock::tuned {
 template <class Shape, class Scalar>
 class TunedCg : public CgKernels<Scalar> {
  public:
+  explicit TunedCg(Backend& backend) : shape_(backend) {}
+
   bool runs_ahead() const override { return !Shape::kReadsHostMemory; }
+  std::function<void()> record_graph(const std::function<void()>& launches) override {
+    if constexpr (requires { Shape::record_graph(launches); }) {
+      return Shape::record_graph(launches);
+    } else {
+      return CgKernels<Scalar>::record_graph(launches);
+    }
+  }
 
   void curvature(const CgVectors<Scalar>& v, Scalar* result) override {
     shape_.sum("tuned dot", v.size, Dot<Scalar>{v.p, v.w}, result);
@@ -25,7 +34,7 @@ class TunedCg : public CgKernels<Scalar> {
     shape_.template map<Scalar>("tuned cg direction", v.size, TurnDirection<Scalar>{v, last, now});
   }
 
- private:
+ protected:
   Shape shape_;
 };
 
@@ -35,7 +44,9 @@ class TunedKernels final : public PlainKernels<Scalar, Index>, public TunedCg<Sh
   using In = DeviceSpan<const Scalar>;
   using Out = DeviceSpan<Scalar>;
   using Indices = DeviceSpan<const Index>;
-  using PlainKernels<Scalar, Index>::PlainKernels;
+
+  explicit TunedKernels(Backend& backend)
+      : PlainKernels<Scalar, Index>(backend), TunedCg<Shape, Scalar>(backend) {}
 
   Shortcuts shortcuts() const override { return Shape::kShortcuts; }
 
@@ -82,7 +93,7 @@ class TunedKernels final : public PlainKernels<Scalar, Index>, public TunedCg<Sh
   }
 
   std::unique_ptr<Spmv<Scalar>> spmv(const Csr<Scalar, Index>& matrix, SpmvMode mode) override {
-    return std::make_unique<TunedSpmv<Shape, Scalar>>(this->backend(), matrix, mode);
+    return std::make_unique<TunedSpmv<Shape, Scalar>>(this->backend(), shape_, matrix, mode);
   }
 
  private:
@@ -99,7 +110,7 @@ class TunedKernels final : public PlainKernels<Scalar, Index>, public TunedCg<Sh
     if constexpr (kCount > 1) in_groups<kCount / 2>(first, end, use);
   }
 
-  Shape shape_;
+  using TunedCg<Shape, Scalar>::shape_;
 };
 
 }  // namespace twoclock::tuned

@@ -12,17 +12,18 @@ template <class Shape, class Scalar>
 class TunedSpmv final : public Spmv<Scalar> {
  public:
   template <class Index>
-  TunedSpmv(Backend& backend, const Csr<Scalar, Index>& given, SpmvMode mode)
-      : backend_(backend), adds_(mode.adds) {
+  TunedSpmv(Backend& backend, const Shape& shape, const Csr<Scalar, Index>& given, SpmvMode mode)
+      : backend_(backend), shape_(shape), adds_(mode.adds) {
     const auto flipped = mode.transposed ? transposed(given) : Csr<Scalar, Index>{};
     const auto& csr = mode.transposed ? flipped : given;
-    on_host_ = lay_out(csr, shape_.template target<Scalar>(csr.nonzeros()));
+    on_host_ = shape_.lay_out(csr, mode);
     std::vector<std::string> names;
     for (const auto& any : on_host_) {
       std::visit(
           [&](const auto& part) {
             parts_.emplace_back(part.placed(*this));
-            layout_.skipped_rows += skipped_rows(part);
+            if constexpr (requires { part.skipped_rows; })
+              layout_.skipped_rows += part.skipped_rows;
             if (part.values.empty() || std::count(names.begin(), names.end(), part.name()) > 0)
               return;
             layout_.name += (names.empty() ? "" : ", ") + part.name();
@@ -51,22 +52,13 @@ class TunedSpmv final : public Spmv<Scalar> {
   }
 
  private:
-  template <class Regular>
-  static std::int64_t skipped_rows(const Regular& /*part*/) {
-    return 0;
-  }
-  template <class Column>
-  static std::int64_t skipped_rows(const Tiles<Scalar, Column, OnHost>& part) {
-    return part.rows.end - part.rows.first - part.occupied_rows;
-  }
-
   Backend& backend_;
-  Shape shape_;
+  const Shape& shape_;
   bool adds_;
   OwnLayout layout_;
-  std::vector<Part<Scalar, OnHost>> on_host_;
+  std::vector<typename Shape::template Layout<Scalar, OnHost>> on_host_;
   std::vector<DeviceArray<std::byte>> on_device_;
-  std::vector<Part<Scalar>> parts_;
+  std::vector<typename Shape::template Layout<Scalar>> parts_;
 };
 
 }  // namespace twoclock::tuned

@@ -11,10 +11,11 @@ from matplotlib.ticker import NullFormatter
 
 from .drawing import MOST_BARS, Named, count_axis, medians, plain
 from .log_figures import log_figures
+from .solver_figures import solver_figures
 from .tables import Row, Tables, grouped
 
 MOST_PANELS = 12
-FIGURE_NAME = re.compile(r"(rates|phases|log)-\d+|transports|machines|scaling|logs|log-scaling")
+FIGURE_NAME = re.compile(r"(rates|phases|log|solvers)-\d+|transports|machines|scaling|logs|log-scaling")
 PHASES = {
     "kernel": "#1f77b4",
     "off_diagonal": "#aec7e8",
@@ -206,7 +207,7 @@ def scaling(cases: List[Row]) -> Named:
         part: Optional[str] = case["part"]
         return f"{case['op']} {part} {case['variant']}" if part else str(case["case"])
 
-    measured = [case for case in cases if case["phases"]]
+    measured = [case for case in cases if case["phases"] or case["solver"]]
     groups = _varying(measured, name, resources)
     if groups:
         yield (
@@ -246,4 +247,5 @@ def all_figures(tables: Tables) -> Named:
     cases = [case for case in tables["cases"] if case["status"] == "ok"]
     for kind in (rates_by_size, where_time_goes, ranks_by_transport, machines, scaling):
         yield from kind(cases)
+    yield from solver_figures(tables)
     yield from log_figures(tables)

@@ -17,18 +17,36 @@ class Scheduler(NamedTuple):
     nodes: str
     time: str
     account: str
+    queue: str
 
 
 SCHEDULERS = {
-    "slurm": Scheduler("SLURM_JOB_ID", "sbatch", "#SBATCH", "--nodes={}", "--time={}:{:02}:00", "--account={}"),
-    "lsf": Scheduler("LSB_JOBID", "bsub", "#BSUB", "-nnodes {}", "-W {}:{:02}", "-P {}"),
-    "pbs": Scheduler("PBS_JOBID", "qsub", "#PBS", "-l select={}", "-l walltime={}:{:02}:00", "-A {}"),
+    "slurm": Scheduler(
+        "SLURM_JOB_ID", "sbatch", "#SBATCH", "--nodes={}", "--time={}:{:02}:00", "--account={}", "--partition={}"
+    ),
+    "lsf": Scheduler("LSB_JOBID", "bsub", "#BSUB", "-nnodes {}", "-W {}:{:02}", "-P {}", "-q {}"),
+    "pbs": Scheduler("PBS_JOBID", "qsub", "#PBS", "-l select={}", "-l walltime={}:{:02}:00", "-A {}", "-q {}"),
+    "flux": Scheduler(
+        "FLUX_URI", "flux batch", "# flux:", "--nodes={}", "--time-limit={2}m", "--setattr=system.bank={}", "--queue={}"
+    ),
 }
 
 KEYS = set(
-    "scheduler backend gpus_per_node cores_per_node threads_per_core launch cpu_launch environment "
-    "gpu_aware_launch gpu_aware_environment gpu_aware_options directives gpu_directives mps_directives setup".split()
+    "scheduler backend gpus_per_node cores_per_node threads_per_core launch cpu_launch environment queue "
+    "queue_directive gpu_aware_launch gpu_aware_environment gpu_aware_options directives gpu_directives "
+    "mps_directives sharing_directives setup".split()
 )
+
+
+class Job(NamedTuple):
+    command: List[str]
+    # The settings that hold further directives.
+    keys: List[str]
+    minutes: int
+    account: Optional[str]
+    queue: Optional[str]
+    # Shell lines that follow the machine's own.
+    setup: List[str]
 
 
 def known_machines() -> List[str]:
@@ -85,21 +103,26 @@ class Machine:
     def needs_submitting(self) -> bool:
         return self.scheduler is not None and self.scheduler.job_variable not in os.environ
 
-    def batch_script(
-        self, command: List[str], keys: List[str], values: Mapping[str, object], minutes: int, account: Optional[str]
-    ) -> str:
-        """`keys` name the settings that hold further directives."""
+    def batch_script(self, job: Job, values: Mapping[str, object]) -> str:
         scheduler = SCHEDULERS[self.text("scheduler")]
-        directives = [scheduler.nodes.format(values["nodes"]), scheduler.time.format(*divmod(minutes, 60))]
-        if account is not None:
+        directives = [
+            scheduler.nodes.format(values["nodes"]),
+            scheduler.time.format(*divmod(job.minutes, 60), job.minutes),
+        ]
+        for option, template, name in [
+            ("--account", scheduler.account, job.account),
+            ("--queue", self.text("queue_directive") or scheduler.queue, job.queue or self.text("queue") or None),
+        ]:
+            if name is None:
+                continue
             # A directive knows no quoting.
-            if not re.fullmatch(r"\w[\w.-]*", account):
-                raise UsageError("--account may hold only letters, digits and _ . -")
-            directives.append(scheduler.account.format(account))
-        directives += [self._filled(line, values) for key in keys for line in self.text(key).splitlines()]
+            if not re.fullmatch(r"\w[\w.-]*", name):
+                raise UsageError(f"{option} may hold only letters, digits and _ . -")
+            directives.append(template.replace("{}", name))
+        directives += [self._filled(line, values) for key in job.keys for line in self.text(key).splitlines()]
         lines = ["#!/bin/bash -l", *(f"{scheduler.prefix} {line}" for line in directives), ""]
-        lines += [*self.text("setup").splitlines(), f"cd {shlex.quote(os.getcwd())} || exit"]
-        return "\n".join([*lines, "exec " + quoted(command), ""])
+        lines += [*self.text("setup").splitlines(), *job.setup, f"cd {shlex.quote(os.getcwd())} || exit"]
+        return "\n".join([*lines, "exec " + quoted(job.command), ""])
 
 
 def quoted(command: List[str]) -> str:

@@ -1,15 +1,20 @@
 """The points of a sweep, and the command that launches each."""
 
 import argparse
+import glob
 import itertools
 import os
 import re
+import shlex
 import subprocess
 from pathlib import Path
 from typing import Dict, List, NamedTuple, Optional
 
 from . import INSTALLED_PREFIX, SCRIPTS, UsageError
-from .machine import Machine
+from .machine import Machine, quoted
+
+# In place of a count of ranks.
+ALL_CORES = 0
 
 
 class Point(NamedTuple):
@@ -51,6 +56,18 @@ def _local_gpus() -> Dict[str, int]:
     return {backend: count for backend, count in counts.items() if count}
 
 
+def _local_cores() -> int:
+    """Those that this process may use, whatever their hardware threads."""
+    files = [Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list") for cpu in os.sched_getaffinity(0)]
+    return len({file.read_text(encoding="ascii") if file.exists() else file for file in files})
+
+
+def counts_up_to(most: int) -> List[int]:
+    """1, 2, 3, 4, 6, 8, 12 and so on: enough to see where the memory's bandwidth runs out."""
+    counts = {factor << power for factor in (1, 3) for power in range(most.bit_length())}
+    return sorted({count for count in counts if count < most} | {most})
+
+
 def _build_fact(prefix: Optional[Path], name: str) -> str:
     """What CMake noted in a build folder or an installed tree; empty if nothing."""
     facts = prefix and prefix / "share/twoclock/build.txt"
@@ -69,12 +86,22 @@ class Plan:
         self.backend: str = options.backend or machine.text("backend") or likely
         self.gpus_per_node: int = options.gpus_per_node or machine.count("gpus_per_node") or found.get(self.backend, 0)
         self.cores_per_node: Optional[int] = options.cores_per_node or machine.count("cores_per_node")
+        if options.ranks == [ALL_CORES]:
+            self._take_all_cores()
         self._refuse_contradictions()
 
         on_gpus = itertools.product(options.nodes, options.ranks_per_gpu, options.halo, options.mps)
         on_cpus = itertools.product(options.nodes, options.ranks, options.halo)
         self.points = [Point(nodes, k * self.gpus_per_node, k, halo, mps) for nodes, k, halo, mps in on_gpus]
         self.points += [Point(nodes, ranks, None, halo, None) for nodes, ranks, halo in on_cpus]
+
+    def _take_all_cores(self) -> None:
+        """As in PETSc, a rank is one thread, so that more ranks use more of the node."""
+        if self.machine.scheduler and not self.cores_per_node:
+            raise UsageError("--ranks all needs --cores-per-node here")
+        self.options.ranks = counts_up_to(self.cores_per_node or _local_cores())
+        if not any(word.partition("=")[0] == "--threads" for word in self.arguments):
+            self.arguments = ["--threads", "1", *self.arguments]
 
     def _refuse_contradictions(self) -> None:
         options, machine = self.options, self.machine
@@ -88,7 +115,11 @@ class Plan:
             raise UsageError("here MPS is on or off for a whole job: sweep each into the same --out")
         if options.nodes != [1] and "{launcher}" in machine.text("launch"):
             raise UsageError("--nodes needs a --machine with a scheduler")
+        most_ranks = max([*options.ranks, *(count * self.gpus_per_node for count in options.ranks_per_gpu)])
+        if self.cores_per_node and most_ranks > self.cores_per_node:
+            raise UsageError(f"{most_ranks} ranks on a node are more than its {self.cores_per_node} cores")
         for name, is_idle in [
+            ("queue", not machine.scheduler),
             ("account", not machine.scheduler),
             ("minutes", not machine.scheduler),
             ("program", not options.ranks_per_gpu),
@@ -102,9 +133,15 @@ class Plan:
 
     def matrix_files(self) -> List[Path]:
         """Any word may be one, since --matrix takes several."""
-        words = [word[len("--matrix=") :] if word.startswith("--matrix=") else word for word in self.arguments]
+        words = [re.sub("^--(matrix|rhs|near-null-space)=", "", word) for word in self.arguments]
         outputs = {after for word, after in zip(words, words[1:]) if word == "--benchmark_out"}
-        return [Path(word) for word in words if word not in outputs and os.path.isfile(word)]
+        # hypre writes a matrix as numbered files, and any of them or their prefix names it.
+        parts = [
+            part
+            for word in words
+            for part in sorted(glob.glob(glob.escape(re.sub(r"\.\d{5}$", "", word)) + "." + "[0-9]" * 5))
+        ]
+        return [Path(word) for word in dict.fromkeys(words + parts) if word not in outputs and os.path.isfile(word)]
 
     def backend_of(self, point: Point) -> str:
         return self.backend if point.ranks_per_gpu else "openmp"
@@ -131,6 +168,15 @@ class Plan:
         """A package may be unpacked where the launcher of its build has another path."""
         built_with = _build_fact(self.program(point).resolve().parent.parent, "mpiexec")
         return built_with if os.path.isfile(built_with) else "mpiexec"
+
+    def build_environment(self) -> List[str]:
+        """Shell lines that give a job the modules and libraries that its program was built with."""
+        prefix = self.program(self.points[0]).resolve().parent.parent
+        modules, library_path = _build_fact(prefix, "modules"), _build_fact(prefix, "library_path")
+        lines = [quoted(["module", "load", *modules.split(":")])] if modules else []
+        if library_path:
+            lines.append(f'export LD_LIBRARY_PATH={shlex.quote(library_path)}"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"')
+        return lines
 
     def values(self, point: Point) -> Dict[str, object]:
         values: Dict[str, object] = {
@@ -161,7 +207,12 @@ class Plan:
             arguments += ["--suite-devices", str(self.suite_devices())]
         if "--machine" not in given and self.options.machine not in ("local", "slurm"):
             arguments += ["--machine", machine.path.stem]
-        if point.ranks_per_gpu and point.halo == "gpu-aware":
+        # The user's shell may have it on, and Cray's MPI then wants a GPU library in every program.
+        if "MPICH_GPU_SUPPORT_ENABLED" in {**os.environ, **machine.variables("gpu_aware_environment")}:
+            environment["MPICH_GPU_SUPPORT_ENABLED"] = "0"
+        if point.ranks_per_gpu and "gpu-aware" in (point.halo or " ".join(self.arguments)):
+            if "MPICH_GPU_SUPPORT_ENABLED" in os.environ:
+                environment["MPICH_GPU_SUPPORT_ENABLED"] = os.environ["MPICH_GPU_SUPPORT_ENABLED"]
             command += machine.words("gpu_aware_launch", values)
             environment.update(machine.variables("gpu_aware_environment"))
             arguments += machine.words("gpu_aware_options", values)

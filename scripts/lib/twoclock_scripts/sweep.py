@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Callable, Iterator, List, Optional, Tuple
 
 from . import INSTALLED_PREFIX, SCRIPTS, UsageError, files, new_parser
-from .machine import known_machines, quoted
-from .points import Launch, Plan, Point
+from .machine import Job, known_machines, quoted
+from .points import ALL_CORES, Launch, Plan, Point
 
 # Time for a launcher to end its ranks, and for those to stop their MPS daemon.
 GRACE_S = 10
@@ -35,6 +35,10 @@ def _count(word: str) -> int:
 
 def _counts(words: str) -> List[int]:
     return list(dict.fromkeys(_count(word) for word in words.split(",")))
+
+
+def _rank_counts(words: str) -> List[int]:
+    return [ALL_CORES] if words.lower() == "all" else _counts(words)
 
 
 def _some_of(*names: str) -> Callable[[str], List[str]]:
@@ -58,7 +62,13 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--out", required=True, type=Path, metavar="DIR", help="the folder for results; a second call resumes there")
     add("--ranks-per-gpu", type=_counts, default=[], metavar="LIST")
-    add("--ranks", type=_counts, default=[], metavar="LIST", help="ranks per node on the CPU, alone or as a baseline")
+    add(
+        "--ranks",
+        type=_rank_counts,
+        default=[],
+        metavar="LIST",
+        help="ranks per node on the CPU, or all: 1 to all cores",
+    )
     add("--halo", type=_some_of(*TRANSPORTS), default=[None], metavar="LIST", help=", ".join(TRANSPORTS))
     add("--mps", type=_some_of("on", "off"), default=[None], metavar="LIST", help="on, off (default: as it is)")
     add("--nodes", type=_counts, default=[1], metavar="LIST")
@@ -71,6 +81,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--program", help="the GPU build of twoclock (the installed one, or build/<backend>/bin/twoclock)")
     add("--cpu-program", help="its CPU build (the installed one, or build/openmp/bin/twoclock)")
     add("--account", help="for the batch script")
+    add("--queue", help="its queue, partition or quality of service (the machine's usual one)")
     add("--minutes", type=_count, metavar="N", help="the batch script's time limit (60)")
     add("--dry-run", action="store_true", help="print the commands")
     add("--force", action="store_true", help="replace files in DIR that twoclock did not write")
@@ -239,15 +250,21 @@ def _write_batch_script(plan: Plan, argv: List[str], submit: str) -> None:
         "directives",
         *(["gpu_directives"] if options.ranks_per_gpu else []),
         *(["mps_directives"] if options.mps == ["on"] else []),
+        *(["sharing_directives"] if options.mps != ["on"] and max(options.ranks_per_gpu, default=1) > 1 else []),
     ]
-    values = {**plan.values(plan.points[0]), "nodes": max(options.nodes)}
-    script = plan.machine.batch_script(
-        [sys.executable, str(SCRIPTS / "sweep"), *argv], keys, values, options.minutes or 60, options.account
+    job = Job(
+        [sys.executable, str(SCRIPTS / "sweep"), *argv],
+        keys,
+        options.minutes or 60,
+        options.account,
+        options.queue,
+        plan.build_environment(),
     )
+    script = plan.machine.batch_script(job, {**plan.values(plan.points[0]), "nodes": max(options.nodes)})
     path = options.out / "job.sh"
     files.claim(path, lambda content: content == _signed(re.sub(SIGNATURE + rb" \w+\n", b"", content)), options.force)
     files.write(path, _signed(os.fsencode(script)), 0o777)
-    print(f"This is not an allocation. Submit the sweep with: {quoted([submit, str(path)])}")
+    print(f"This is not an allocation. Submit the sweep with: {quoted([*submit.split(), str(path)])}")
 
 
 def _sweep(plan: Plan) -> int:

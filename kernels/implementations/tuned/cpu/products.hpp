@@ -10,8 +10,6 @@
 
 namespace twoclock::tuned {
 
-inline constexpr int kSlicePieces = 8;
-
 // Beyond this a part is taken not to stay near its core from one product to the next.
 inline constexpr std::int64_t kStreamedFromValues = 1 << 19;
 
@@ -31,8 +29,7 @@ void prefetch_past(const T* stream) {
 }
 
 template <int kCount, bool kAdds, class Scalar>
-void pass_over_diagonals(const UpperDiagonals<Scalar>& a, Operands<Scalar> v, int diagonal,
-                         Rows rows) {
+void pass_over_diagonals(const Diagonals<Scalar>& a, Operands<Scalar> v, int diagonal, Rows rows) {
   std::array<const Scalar*, kCount> values;
   std::array<const Scalar*, kCount> x;
   for (int k = 0; k < kCount; ++k) {
@@ -50,7 +47,7 @@ void pass_over_diagonals(const UpperDiagonals<Scalar>& a, Operands<Scalar> v, in
 
 // Near the first and last rows a diagonal reaches only part of a block, or none of it.
 template <int kCount, class Scalar>
-void add_diagonals(const UpperDiagonals<Scalar>& a, Operands<Scalar> v, int diagonal, Rows rows) {
+void add_diagonals(const Diagonals<Scalar>& a, Operands<Scalar> v, int diagonal, Rows rows) {
   const bool adds = v.adds || diagonal > 0;
   if (rows.first + a.shifts[diagonal] >= 0 &&
       rows.end + a.shifts[diagonal + kCount - 1] <= v.x_size) {
@@ -68,7 +65,7 @@ void add_diagonals(const UpperDiagonals<Scalar>& a, Operands<Scalar> v, int diag
 // Some rows of y stay in cache while a few diagonals at a time pass over them. All at once would be
 // more streams than the prefetcher follows, and take twice as long.
 template <class Scalar>
-void multiply_rows(const UpperDiagonals<Scalar>& a, Operands<Scalar> v, Rows rows) {
+void multiply_rows(const Diagonals<Scalar>& a, Operands<Scalar> v, Rows rows) {
   int diagonal = 0;
   for (; a.count - diagonal > 7 || a.count - diagonal == 6; diagonal += 3)
     add_diagonals<3>(a, v, diagonal, rows);
@@ -87,7 +84,7 @@ void multiply_rows(const UpperDiagonals<Scalar>& a, Operands<Scalar> v, Rows row
 // A large grid is walked in columns across its planes, so that the mirror images from the plane
 // before are still near the core. Streams from memory must be longer than those from cache.
 template <class Scalar>
-void multiply_part(const UpperDiagonals<Scalar> a, Operands<Scalar> v) {
+void multiply_part(const Diagonals<Scalar> a, Operands<Scalar> v) {
   const std::int64_t size = a.rows.end - a.rows.first;
   const bool streams = size * a.count > 2 * kStreamedFromValues;
   const std::int64_t most_rows = (streams ? 32768 : 8192) / sizeof(Scalar);
@@ -209,12 +206,12 @@ void multiply_part(const Blocks<Scalar>& a, Operands<Scalar> v) {
 // What a run prefetches apart from its values.
 enum class Ahead { nothing, band, entries };
 
-template <bool kMirrored, Ahead kAhead, class Scalar, class Column>
-void multiply_run(const Tiles<Scalar, Column>& a, const Run run, Operands<Scalar> v) {
+template <bool kMirrored, Ahead kAhead, class Scalar>
+void multiply_run(const Tiles<Scalar>& a, const Run run, Operands<Scalar> v) {
   using Pieces = Lanes<Scalar, kSlicePieces>;
   const Scalar* x = v.x + run.first_column;
   const Scalar* values = a.values + run.first_entry;
-  const Column* columns = a.columns + run.first_entry;
+  const std::uint16_t* columns = a.columns + run.first_entry;
   const std::uint16_t* rows = a.piece_rows + run.first_piece;
   const auto add_to = [](Scalar* y, const auto* places, const Pieces& terms) {
 #pragma GCC unroll 8
@@ -244,8 +241,8 @@ void multiply_run(const Tiles<Scalar, Column>& a, const Run run, Operands<Scalar
   }
 }
 
-template <class Scalar, class Column>
-void multiply_part(const Tiles<Scalar, Column> a, Operands<Scalar> v) {
+template <class Scalar>
+void multiply_part(const Tiles<Scalar> a, Operands<Scalar> v) {
   Clearing clearing(a.rows, v);
   for (const Run* run = a.runs; run < a.runs + a.run_count; ++run) {
     clearing.up_to(run->reach);

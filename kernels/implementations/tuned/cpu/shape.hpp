@@ -108,9 +108,15 @@ class CpuShape {
   static constexpr bool kReadsHostMemory = true;
   static constexpr Shortcuts kShortcuts{.stretches = true};
 
-  template <class Scalar>
-  Target target(std::int64_t nonzeros) const {
-    return {parts_for(nonzeros), kPerLine<Scalar>, kSlicePieces, 0};
+  template <class Scalar, class Where = OnDevice>
+  using Layout = Part<Scalar, Where>;
+
+  explicit CpuShape(Backend& /*backend*/) {}
+
+  template <class Scalar, class Index>
+  std::vector<Layout<Scalar, OnHost>> lay_out(const Csr<Scalar, Index>& csr,
+                                              SpmvMode /*mode*/) const {
+    return lay_out_for_cpu(csr, parts_for(csr.nonzeros()));
   }
 
   template <class Scalar, EntrySweep Sweep>

@@ -1,126 +1,137 @@
 #pragma once
 
-// A product's kernel for each layout. The matrix is one part, so its rows count from zero.
+// A product's kernel for each layout. Loads come in batches, since a thread that waited for each
+// would leave the memory idle.
 
 #include "kernels/implementations/tuned/gpu/threads.hpp"
-#include "kernels/implementations/tuned/layouts/layouts.hpp"
-#include "kernels/implementations/tuned/sweeps.hpp"
 
 namespace twoclock::tuned {
 
-// A gap's value is zero, so any entry of x serves. A select, unlike a branch, lets the compiler
-// batch the loads.
+// A kernel's arguments are read from the constant cache, and take no load from memory.
 template <class Scalar>
-KOKKOS_FUNCTION Scalar x_or_any(const Operands<Scalar>& v, std::int64_t column) {
-  return v.x[column >= 0 && column < v.x_size ? column : 0];
-}
-
-// Where several threads have terms for one row, y has been cleared for them.
-template <class Scalar>
-KOKKOS_FUNCTION void deliver(const Operands<Scalar>& v, std::int64_t row, Scalar sum, bool shared) {
-  if (shared) {
-    Kokkos::atomic_add(v.y + row, sum);
-  } else {
-    v.y[row] = v.adds ? v.y[row] + sum : sum;
-  }
-}
-
-// One thread a row.
-template <class Scalar>
-struct DiagonalsKernel {
-  UpperDiagonals<Scalar> a;
-  Operands<Scalar> v;
-
-  KOKKOS_FUNCTION void operator()(const Member& member) const {
-    const std::int64_t row = thread_number(member);
-    if (row >= a.rows.end) return;
-    Scalar sum = 0;
-    for (int diagonal = 0; diagonal < a.count; ++diagonal)
-      sum += a.values[a.starts[diagonal] + row] * x_or_any(v, row + a.shifts[diagonal]);
-    deliver(v, row, sum, false);
-  }
+struct DiagonalArguments {
+  std::int32_t rows;
+  std::int32_t count;
+  std::int32_t shifts[kMostDiagonals];
+  const Scalar* values[kMostDiagonals];
 };
 
 // One thread a row.
 template <class Scalar>
-struct SlicesKernel {
-  DiagonalSlices<Scalar> a;
-  Operands<Scalar> v;
-
-  KOKKOS_FUNCTION void operator()(const Member& member) const {
-    const std::int64_t row = thread_number(member);
-    if (row >= a.rows.end) return;
-    const Slice* slice = a.slices + row / kWarp;
-    const int count = slice[1].first_diagonal - slice->first_diagonal;
-    const std::int32_t* shifts = a.shifts + slice->first_shift;
-    const Scalar* values = a.values + std::int64_t{slice->first_diagonal} * kWarp + row % kWarp;
-    Scalar sum = 0;
-    for (int diagonal = 0; diagonal < count; ++diagonal, values += kWarp)
-      sum += *values * x_or_any(v, row + shifts[diagonal]);
-    deliver(v, row, sum, false);
+__global__ void diagonals_kernel(const DiagonalArguments<Scalar> a, Operands<Scalar> v) {
+ constexpr int kBatch = 7;
+ static_assert(kMostDiagonals % kBatch == 0);
+  const unsigned row = blockIdx.x * blockDim.x + threadIdx.x;
+  if (row >= static_cast<unsigned>(a.rows)) return;
+  const auto columns = static_cast<unsigned>(v.x_size);
+  Scalar sum = v.adds ? v.y[row] : 0;
+  for (int first = 0; first < a.count; first += kBatch) {
+    Scalar values[kBatch];
+    Scalar x[kBatch];
+#pragma unroll
+    for (int k = 0; k < kBatch; ++k) {
+      // Left of the matrix this wraps round. The batch's spare diagonals lie outside it too.
+      const unsigned column = row + a.shifts[first + k];
+      values[k] = column < columns ? __ldg(a.values[first + k] + row) : 0;
+      x[k] = column < columns ? __ldg(v.x + column) : 0;
+    }
+#pragma unroll
+    for (int k = 0; k < kBatch; ++k) sum += values[k] * x[k];
   }
-};
+  v.y[row] = sum;
+}
 
-// A few lanes a row of blocks. A lane takes one column of a block at a time, so it reads x once,
-// and holds the whole term of the mirror image's row.
-template <int kSize, class Scalar>
-struct BlocksKernel {
-  using RowSums = Sums<Scalar, kSize>;
-  Blocks<Scalar> a;
-  Operands<Scalar> v;
+// One lane's share of a row of strips, and its sums.
+template <int kHeight, bool kMirrored,  class Scalar>
+struct StripLane {
+ static constexpr int kBatch = kHeight <= 2 ? 4 : kHeight <= 4 ? 2 : 1;
 
-  KOKKOS_FUNCTION void operator()(const Member& member) const {
-    const std::int64_t block_row = thread_number(member);
-    if (block_row >= a.block_rows) return;
-    const std::int64_t* offsets = a.offsets + 2 * block_row;
-    const std::int64_t row = a.origin + block_row * kSize;
-    const std::int32_t* columns = a.columns + offsets[0];
-    const Scalar* values = a.values + offsets[0] * kSize * kSize;
-    const std::int64_t plain_blocks = offsets[1] - offsets[0];
-    RowSums total;
-    Kokkos::parallel_reduce(
-        Kokkos::ThreadVectorRange(member, static_cast<int>(offsets[2] - offsets[0]) * kSize),
-        [&](int place, RowSums& own) {
-          const std::int64_t block = place / kSize;
-          const int column = columns[block] + place % kSize;
-          const Scalar x = v.x[column];
-          Scalar entries[kSize];
-          for (int k = 0; k < kSize; ++k)
-            entries[k] = values[(block * kSize + k) * kSize + place % kSize];
-          for (int k = 0; k < kSize; ++k) own.sums[k] += entries[k] * x;
-          if (block < plain_blocks) return;
-          Scalar image = 0;
-          for (int k = 0; k < kSize; ++k) image += entries[k] * v.x[row + k];
-          deliver(v, column, image, true);
-        },
-        total);
-    Kokkos::single(Kokkos::PerThread(member), [&] {
-      for (int k = 0; k < kSize; ++k) {
-        if (row + k >= 0 && row + k < a.rows.end) deliver(v, row + k, total.sums[k], a.mirrored);
+  const Scalar* values;
+  const Scalar* x;
+  // For mirror images: y and the first row past the strips, counted like the columns, and x at the
+  // strips' rows.
+  Scalar* y;
+  std::int64_t images_from;
+  Scalar own_x[kHeight] = {};
+  Scalar sums[kHeight] = {};
+
+  template <class Column>
+  __device__ void add(const Column* columns, int length) {
+    for (; length >= kBatch; length -= kBatch) add_batch<true>(columns, kBatch);
+    if (length > 0) add_batch<false>(columns, length);
+  }
+
+  template <bool kIsFull, class Column>
+  __device__ void add_batch(const Column*& columns, int count) {
+    Column places[kBatch];
+    Scalar strips[kBatch][kHeight];
+    Scalar factors[kBatch];
+#pragma unroll
+    for (int step = 0; step < kBatch; ++step) {
+      const bool exists = kIsFull || step < count;
+      places[step] = exists ? __ldg(columns + step * kWarp) : 0;
+#pragma unroll
+      for (int k = 0; k < kHeight; ++k)
+        strips[step][k] = exists ? __ldg(values + (step * kHeight + k) * kWarp) : 0;
+    }
+#pragma unroll
+    for (int step = 0; step < kBatch; ++step)
+      factors[step] = kIsFull || step < count ? __ldg(x + places[step]) : 0;
+#pragma unroll
+    for (int step = 0; step < kBatch; ++step) {
+      Scalar image = 0;
+#pragma unroll
+      for (int k = 0; k < kHeight; ++k) {
+        sums[k] += strips[step][k] * factors[step];
+        if constexpr (kMirrored) image += strips[step][k] * own_x[k];
       }
-    });
+      if constexpr (kMirrored) {
+        if (places[step] >= images_from && image != 0) atomicAdd(y + places[step], image);
+      }
+    }
+    columns += kBatch * kWarp;
+    values += kBatch * kHeight * kWarp;
   }
 };
 
-// One thread a piece, and one warp a run.
-template <class Scalar, class Column>
-struct TilesKernel {
-  Tiles<Scalar, Column> a;
-  Operands<Scalar> v;
+// One warp a slice. Rows that several warps add to have been cleared.
+template <int kHeight, bool kMirrored,  class Scalar>
+__global__ void strips_kernel(Strips<Scalar> a, Operands<Scalar> v) {
+  const std::int64_t number = thread_number() / kWarp;
+  if (number >= a.slice_count) return;
+  const StripSlice slice = a.slices[number];
+  const int lane = threadIdx.x % kWarp;
+  const int piece = lane >> slice.lanes_log2;
+  const bool has_row = piece < slice.pieces;
+  const std::int64_t row =
+      slice.first_row + (has_row ? a.piece_rows[slice.first_piece + piece] * kHeight : 0);
+  const auto is_inside = [&](int k) { return has_row && row + k >= 0 && row + k < a.rows.end; };
 
-  KOKKOS_FUNCTION void operator()(const Member& member) const {
-    const std::int64_t lane = thread_number(member) % kWarp;
-    const std::int64_t number = thread_number(member) / kWarp;
-    if (number >= a.run_count || lane >= a.runs[number].pieces) return;
-    const Run& run = a.runs[number];
-    const Scalar* x = v.x + run.first_column;
-    const Scalar* values = a.values + run.first_entry + lane;
-    const Column* columns = a.columns + run.first_entry + lane;
-    Scalar sum = 0;
-    for (int step = 0; step < run.length; ++step, values += kWarp, columns += kWarp)
-      sum += *values * x[*columns];
-    deliver(v, run.first_row + a.piece_rows[run.first_piece + lane], sum, a.cuts_rows);
+  StripLane<kHeight, kMirrored, Scalar> own{
+      a.values + std::int64_t{slice.first_step} * kHeight * kWarp + lane, v.x + slice.first_column,
+      kMirrored ? v.y + slice.first_column : nullptr, row + kHeight - slice.first_column};
+  if constexpr (kMirrored) {
+#pragma unroll
+    for (int k = 0; k < kHeight; ++k) own.own_x[k] = is_inside(k) ? __ldg(v.x + row + k) : 0;
   }
-};
+  const std::int64_t first_index = std::int64_t{slice.first_column_step} * kWarp + lane;
+  if (slice.reaches_far) {
+    own.add(a.far_columns + first_index, slice.length);
+  } else {
+    own.add(a.near_columns + first_index, slice.length);
+  }
+
+  const int lanes = 1 << slice.lanes_log2;
+#pragma unroll
+  for (int k = 0; k < kHeight; ++k) {
+    const Scalar sum = sum_over_lanes(own.sums[k], lanes);
+    if ((lane & (lanes - 1)) != 0 || !is_inside(k)) continue;
+    if (kMirrored || slice.shares_row) {
+      atomicAdd(v.y + row + k, sum);
+    } else {
+      v.y[row + k] = v.adds ? v.y[row + k] + sum : sum;
+    }
+  }
+}
 
 }  // namespace twoclock::tuned

@@ -1,69 +1,31 @@
 #pragma once
 
-// The loops of `tuned` on a GPU: neighbouring threads read neighbouring words, and each keeps
-// several loads in flight.
+// The loops of `tuned` on a GPU: which kernel each takes, and on how many threads.
 
 #include <algorithm>
+
 
 #include "kernels/distributed/local_kernels.hpp"
 #include "kernels/implementations/entry_formula.hpp"
 #include "kernels/implementations/tuned/gpu/products.hpp"
+#include "kernels/implementations/tuned/gpu/vectors.hpp"
 
 namespace twoclock::tuned {
 
-// A team covers kLoadsInFlight consecutive runs of one entry a thread.
-KOKKOS_INLINE_FUNCTION std::int64_t first_entry(const Member& member) {
-  return std::int64_t{member.league_rank()} * member.team_size() * kLoadsInFlight +
-         member.team_rank();
-}
+template <class Scalar>
+struct Clear {
+  const std::int32_t* rows;
+  Scalar* y;
 
-// Hands `use` each of a thread's entries from `first` on, with what the sweep loads there.
-template <class Sweep, class Use>
-KOKKOS_FUNCTION void load_together(const Sweep& sweep, std::int64_t first, std::int64_t step,
-                                   std::int64_t size, const Use& use) {
-  // A test between two loads could make the second wait for the first.
-  if (first + (kLoadsInFlight - 1) * step < size) {
-    decltype(sweep.load(0)) loaded[kLoadsInFlight];
-    for (int k = 0; k < kLoadsInFlight; ++k) loaded[k] = sweep.load(first + k * step);
-    for (int k = 0; k < kLoadsInFlight; ++k) use(first + k * step, loaded[k]);
-  } else {
-    for (; first < size; first += step) use(first, sweep.load(first));
-  }
-}
-
-template <class Sweep>
-struct MapKernel {
-  std::int64_t size;
-  Sweep sweep;
-
-  KOKKOS_FUNCTION void operator()(const Member& member) const {
-    const Sweep own = prepared(sweep);
-    load_together(own, first_entry(member), member.team_size(), size,
-                  [&](std::int64_t i, auto loaded) { own.finish(i, loaded); });
-  }
-};
-
-template <class Sweep>
-struct SumKernel {
-  using value_type = typename Sweep::Terms;
-  std::int64_t size;
-  Sweep sweep;
-
-  KOKKOS_FUNCTION void operator()(const Member& member, value_type& total) const {
-    const Sweep own = prepared(sweep);
-    const std::int64_t step = member.team_size();
-    value_type sums;
-    for (std::int64_t first = first_entry(member); first < size;
-         first += step * kLoadsInFlight * member.league_size()) {
-      load_together(own, first, step, size,
-                    [&](std::int64_t i, auto loaded) { sums += own.finish(i, loaded); });
-    }
-    total += sums;
-  }
+  __device__ std::int32_t load(std::int64_t i) const { return rows[i]; }
+  __device__ void finish(std::int64_t /*i*/, std::int32_t row) const { y[row] = 0; }
 };
 
 class GpuShape {
  public:
+  template <class Scalar, class Where = OnDevice>
+  using Layout = GpuPart<Scalar, Where>;
+
   static constexpr bool kReadsHostMemory = false;
 #ifdef KOKKOS_ENABLE_HIP
   // A kernel's store to pinned memory need not show before a fence.
@@ -72,79 +34,108 @@ class GpuShape {
   static constexpr Shortcuts kShortcuts{.polling = true};
 #endif
 
-  template <class Scalar>
-  Target target(std::int64_t /*nonzeros*/) const {
-    return {1, kWarp, kWarp, concurrency_};
+  explicit GpuShape(Backend& backend)
+      : arrived_(backend, "tuned sums", 1),
+        partial_sums_(backend, "tuned sums", most_sum_blocks() * kLargestGroup) {
+    const unsigned none = 0;
+    arrived_.upload(0, {&none, 1});
+  }
+
+  template <class Scalar, class Index>
+  std::vector<Layout<Scalar, OnHost>> lay_out(const Csr<Scalar, Index>& csr, SpmvMode mode) const {
+    std::vector<Layout<Scalar, OnHost>> parts;
+    parts.push_back(lay_out_for_gpu(csr, {resident_threads_, mode.adds}));
+    return parts;
   }
 
   template <class Scalar, EntrySweep Sweep>
   void map(const char* label, std::int64_t size, const Sweep& sweep) const {
-    Kokkos::parallel_for(label, covering(size, kLoadsInFlight), MapKernel<Sweep>{size, sweep});
-  }
-
-  // Kernels reach pinned memory too, and a reduction into a device View never blocks.
-  template <class Scalar, SummingSweep Sweep>
-  void sum(const char* label, std::int64_t size, const Sweep& sweep, Scalar* results) const {
-    using Terms = typename Sweep::Terms;
-    // Each block adds a step to a final sum. Half of the GPU's threads saturate its memory, and are
-    // resident together with up to 64 registers each. A CPU gets a few teams.
-    const std::int64_t resident =
-        std::int64_t{concurrency_} * kLoadsInFlight * (kOnGpu ? 1 : 6) / 2;
-    Kokkos::parallel_reduce(
-        label, covering(std::min(size, resident), kLoadsInFlight), SumKernel<Sweep>{size, sweep},
-        Kokkos::View<Terms, KokkosDevice, Unmanaged>(reinterpret_cast<Terms*>(results)));
-  }
-
-  template <class Scalar>
-  void multiply(const std::vector<Part<Scalar>>& parts, Operands<Scalar> v) const {
-    std::visit([&](const auto& part) { this->launch(part, v); }, parts.front());
-  }
-
- private:
-  template <class Scalar>
-  void launch(const UpperDiagonals<Scalar>& a, Operands<Scalar> v) const {
-    Kokkos::parallel_for("tuned diagonals", covering(a.rows.end, 1), DiagonalsKernel<Scalar>{a, v});
-  }
-
-  template <class Scalar>
-  void launch(const DiagonalSlices<Scalar>& a, Operands<Scalar> v) const {
-    Kokkos::parallel_for("tuned slices", covering(a.rows.end, 1), SlicesKernel<Scalar>{a, v});
-  }
-
-  template <class Scalar>
-  void launch(const Blocks<Scalar>& a, Operands<Scalar> v) const {
-    if (a.mirrored) clear(a.rows, v);
-    // Each doubling adds a round of shuffles for every row of the block.
-    int lanes = 4;
-    while (lanes < kWarp && a.block_rows * lanes * 2 * kLoadsInFlight < a.block_count * a.size)
-      lanes *= 2;
-    with_block_size(a.size, [&](auto size) {
-      Kokkos::parallel_for("tuned blocks", this->covering(a.block_rows, 1, lanes),
-                           BlocksKernel<decltype(size)::value, Scalar>{a, v});
+    with_widest_index(sweep, [&](auto at) {
+      using At = decltype(at);
+      constexpr int kInFlight = 2;
+      launch(label, map_kernel<Scalar, At, kInFlight, Sweep>, {blocks_for(size, kBlockThreads * kInFlight * kEntriesAt<Scalar, At>)}, size, sweep);
     });
   }
 
-  template <class Scalar, class Column>
-  void launch(const Tiles<Scalar, Column>& a, Operands<Scalar> v) const {
-    if (a.cuts_rows || a.occupied_rows < a.rows.end) clear(a.rows, v);
-    Kokkos::parallel_for("tuned tiles", covering(a.run_count * kWarp, 1),
-                         TilesKernel<Scalar, Column>{a, v});
+  // The results may lie in pinned memory.
+  template <class Scalar, SummingSweep Sweep>
+  void sum(const char* label, std::int64_t size, const Sweep& sweep, Scalar* results) {
+    const Meeting<Scalar> meeting{arrived_.out().address,
+                                  reinterpret_cast<Scalar*>(partial_sums_.out().address)};
+    with_widest_index(sweep, [&](auto at) {
+      using At = decltype(at);
+      // Several vectors' loads are already in flight together.
+      constexpr int kInFlight = Sweep::Terms::kCount > 2 ? 1 : 4;
+      const std::int64_t covering = blocks_for(size, kSumThreads * kInFlight * kEntriesAt<Scalar, At>);
+      launch(label, sum_kernel<Scalar, At, kInFlight, Sweep>, {std::min(covering, most_sum_blocks()), kSumThreads}, size, sweep, meeting, results);
+    });
   }
 
   template <class Scalar>
-  void clear(Rows rows, Operands<Scalar> v) const {
-    if (v.adds) return;
-    map<Scalar>("tuned loop", rows.end,
-                Assign<Scalar, EntryFormula<Entrywise::set, Scalar>>{v.y, {}});
+  void multiply(const std::vector<Layout<Scalar>>& parts, Operands<Scalar> v) const {
+    std::visit([&](const auto& part) { this->multiply_part(part, v); }, parts.front());
   }
 
-  Teams covering(std::int64_t items, int items_per_thread, int lanes = 1) const {
-    const int team_size = kOnGpu ? kBlockThreads / lanes : std::min(concurrency_, 2);
-    const std::int64_t per_team = std::int64_t{team_size} * items_per_thread;
-    return {static_cast<int>((items + per_team - 1) / per_team), team_size, lanes};
+  // Runs nothing yet. Each call of the result queues all of the kernels that `launches` asked for.
+  static std::function<void()> record_graph(const std::function<void()>& launches) {
+    Owned<GPU(Stream_t), GPU(StreamDestroy)> stream;
+    Owned<GPU(Graph_t), GPU(GraphDestroy)> graph;
+    GPU_CHECKED(GPU(StreamCreateWithFlags)(stream.out(), GPU(StreamNonBlocking)));
+    GPU_CHECKED(GPU(StreamBeginCapture)(stream, GPU(StreamCaptureModeThreadLocal)));
+    recording_stream = stream;
+    launches();
+    recording_stream = nullptr;
+    GPU_CHECKED(GPU(StreamEndCapture)(stream, graph.out()));
+    const auto ready = std::make_shared<Owned<GPU(GraphExec_t), GPU(GraphExecDestroy)>>();
+    GPU_CHECKED(GPU(GraphInstantiateWithFlags)(ready->out(), graph, 0));
+    return [ready] {
+      const Region region("tuned graph");
+      GPU_CHECKED(GPU(GraphLaunch)(*ready, gpu::stream()));
+    };
   }
 
-  int concurrency_ = ExecutionSpace().concurrency();
+ private:
+  // Half of the GPU's threads are resident together even with 64 registers each.
+  std::int64_t most_sum_blocks() const { return std::max<std::int64_t>(resident_threads_ / kSumThreads / 2, 1); }
+
+  template <class Sweep, class Use>
+  static void with_widest_index(const Sweep& sweep, const Use& use) {
+    if constexpr (PacketSweep<Sweep>) {
+      if (sweep.takes_packets()) return use(PacketIndex{});
+    }
+    use(std::int64_t{});
+  }
+
+  template <class Scalar>
+  void multiply_part(const GpuDiagonals<Scalar>& a, Operands<Scalar> v) const {
+    DiagonalArguments<Scalar> arguments{
+        static_cast<std::int32_t>(a.rows.end), static_cast<std::int32_t>(a.shifts.size()), {}, {}};
+    std::fill(std::begin(arguments.shifts), std::end(arguments.shifts), INT32_MAX);
+    for (std::size_t k = 0; k < a.shifts.size(); ++k) {
+      arguments.shifts[k] = static_cast<std::int32_t>(a.shifts[k]);
+      arguments.values[k] = a.values + a.starts[k];
+    }
+    launch("tuned diagonals", diagonals_kernel<Scalar>, {blocks_for(a.rows.end, kBlockThreads)}, arguments, v);
+}
+
+template <class Scalar>
+  void multiply_part(const Strips<Scalar>& a, Operands<Scalar> v) const {
+    if (a.mirrored && !v.adds) {
+      map<Scalar>("tuned loop", a.rows.end,
+                  Assign<Scalar, EntryFormula<Entrywise::set, Scalar>>{v.y, {}});
+    } else if (a.shared_row_count > 0 && !v.adds) {
+      map<Scalar>("tuned clear", a.shared_row_count, Clear<Scalar>{a.shared_rows, v.y});
+    }
+    with_block_size<1>(a.height, [&](auto height) {
+      constexpr int kHeight = decltype(height)::value;
+      launch("tuned strips", a.mirrored ? strips_kernel<kHeight, true, Scalar> : strips_kernel<kHeight, false, Scalar>,
+             {blocks_for(a.slice_count * kWarp, kBlockThreads)}, a, v);
+    });
+  }
+
+  std::int64_t resident_threads_ = ExecutionSpace().concurrency();
+  DeviceArray<unsigned> arrived_;
+  DeviceArray<double> partial_sums_;
 };
 
 }  // namespace twoclock::tuned

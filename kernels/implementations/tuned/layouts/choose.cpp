@@ -1,7 +1,6 @@
 // Cuts a matrix into parts, and picks each part's layout from small samples.
 
 #include <algorithm>
-#include <exception>
 
 #include "kernels/implementations/tuned/layouts/blocks.hpp"
 #include "kernels/implementations/tuned/layouts/diagonals.hpp"
@@ -13,23 +12,19 @@ namespace {
 template <class Scalar, class Index>
 class Chooser {
  public:
-  Chooser(const Csr<Scalar, Index>& csr, Rows rows, const Target& target)
-      : source_{csr, rows}, target_(target) {}
+  Chooser(const Csr<Scalar, Index>& csr, Rows rows) : source_{csr, rows} {}
 
   Part<Scalar, OnHost> lay_out() {
     if (auto regular = with_pattern()) return std::move(*regular);
-    if (on_gpu() && !has_short_columns()) return tiles<std::uint32_t>(gpu_tiling<std::uint32_t>());
-    return tiles<std::uint16_t>(on_gpu() ? gpu_tiling<std::uint16_t>() : cpu_tiling());
+    return TileBuilder<Scalar, Index>(source_, tiling()).build();
   }
 
  private:
   // Tiles take a value and a short column for each nonzero, and are slower for the same bytes.
   static constexpr double kMostBytes = 1.1 * (sizeof(Scalar) + sizeof(std::uint16_t));
-  static constexpr std::int64_t kGpuBand = 4096;
+
   // Odd, so that a vote has a winner.
   static constexpr int kVotes = 7;
-
-  bool on_gpu() const { return target_.gpu_threads > 0; }
 
   bool symmetric() {
     if (!symmetric_) symmetric_ = source_.is_symmetric();
@@ -43,30 +38,24 @@ class Chooser {
         std::max(source_.rows.end, source_.csr.column_count) > INT32_MAX)
       return std::nullopt;
     if (has_few_diagonals(source_) && symmetric()) {
-      if (auto half = upper_diagonals(source_)) return std::move(*half);
+      // They must save a quarter of the values.
+      if (auto half = whole_diagonals(source_, true, 3 * source_.nonzeros() / 4))
+        return std::move(*half);
     }
     const auto most_values = static_cast<std::int64_t>(kMostBytes / sizeof(Scalar) *
                                                        static_cast<double>(source_.nonzeros()));
-    const double slice_bytes = sampled_slice_bytes(source_, target_.slice_rows);
+    const double slice_bytes = sampled_slice_bytes(source_, kPerLine<Scalar>);
     if (const auto grid = find_block_grid(source_, std::min(kMostBytes, slice_bytes))) {
-      // On a GPU mirroring takes another launch and atomic sums, which only a large matrix repays.
-      constexpr std::int64_t kMirroredFromNonzerosPerThread = 16;
-      const bool mirrored =
-          source_.nonzeros() > kMirroredFromNonzerosPerThread * target_.gpu_threads && symmetric();
-      if (auto blocks = blocks_on(*grid, source_, mirrored, most_values)) return std::move(*blocks);
+      if (auto blocks = blocks_on(*grid, source_, symmetric(), most_values))
+        return std::move(*blocks);
     }
     // The sample is rough, so slices that look a little too large are still tried.
     constexpr double kSamplingMargin = 1.5;
     if (slice_bytes > kSamplingMargin * kMostBytes) return std::nullopt;
-    return diagonal_slices(source_, target_.slice_rows, most_values);
+    return diagonal_slices(source_, kPerLine<Scalar>, most_values);
   }
 
-  template <class Column>
-  Part<Scalar, OnHost> tiles(const Tiling& tiling) const {
-    return TileBuilder<Scalar, Index, Column>(source_, tiling, target_).build();
-  }
-
-  Tiling cpu_tiling() {
+  Tiling tiling() {
     constexpr std::int64_t kChunkOfLongX = 4096;
     constexpr std::int64_t kLinesInFirstCache = 768;
     constexpr std::int64_t kLongestSmallX = 32768;
@@ -98,16 +87,6 @@ class Chooser {
             .by_panels = false};
   }
 
-  // Short pieces keep one thread's long row from holding up the whole launch.
-  template <class Column>
-  static Tiling gpu_tiling() {
-    return {.height = kGpuBand,
-            .width_bits = 8 * sizeof(Column),
-            .longest_piece = 128,
-            .mirrored = false,
-            .by_panels = false};
-  }
-
   struct Reach {
     std::int64_t chunk_size;
     std::int64_t most_chunks;
@@ -129,23 +108,8 @@ class Chooser {
     return votes > 0;
   }
 
-  // Whether 16-bit columns would leave most rows whole.
-  bool has_short_columns() const {
-    int votes = 0;
-    for_samples((source_.row_count() + kGpuBand - 1) / kGpuBand, kVotes, [&](std::int64_t band) {
-      const std::int64_t first = source_.rows.first + band * kGpuBand;
-      const auto& columns = source_.csr.columns;
-      const auto begin = columns.begin() + source_.begin(first);
-      const auto end = columns.begin() + source_.begin(source_.rows_from(first, kGpuBand).end);
-      if (begin == end) return;
-      const auto [left, right] = std::minmax_element(begin, end);
-      votes += *right - *left <= UINT16_MAX ? 1 : -1;
-    });
-    return votes > 0;
-  }
-
   Source<Scalar, Index> source_;
-  const Target& target_;
+
   std::optional<bool> symmetric_;
 };
 
@@ -169,27 +133,19 @@ std::int64_t first_row(const Csr<Scalar, Index>& csr, int part, int parts) {
 }  // namespace
 
 template <class Scalar, class Index>
-std::vector<Part<Scalar, OnHost>> lay_out(const Csr<Scalar, Index>& csr, const Target& target) {
-  std::vector<Part<Scalar, OnHost>> parts(target.parts);
-  std::exception_ptr failure;
+std::vector<Part<Scalar, OnHost>> lay_out_for_cpu(const Csr<Scalar, Index>& csr, int part_count) {
+  std::vector<Part<Scalar, OnHost>> parts(part_count);
   // Each part's pages end up near the thread that will read them.
-#pragma omp parallel for schedule(static, 1) if (target.parts > 1)
-  for (int part = 0; part < target.parts; ++part) {
-    const Rows rows{first_row(csr, part, target.parts), first_row(csr, part + 1, target.parts)};
-    try {
-      parts[part] = Chooser<Scalar, Index>(csr, rows, target).lay_out();
-    } catch (...) {
-#pragma omp critical
-      failure = std::current_exception();
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
+  in_parallel(part_count, [&](int part) {
+    const Rows rows{first_row(csr, part, part_count), first_row(csr, part + 1, part_count)};
+    parts[part] = Chooser<Scalar, Index>(csr, rows).lay_out();
+  });
   return parts;
 }
 
-template std::vector<Part<double, OnHost>> lay_out(const Csr<double, std::int32_t>&, const Target&);
-template std::vector<Part<double, OnHost>> lay_out(const Csr<double, std::int64_t>&, const Target&);
-template std::vector<Part<float, OnHost>> lay_out(const Csr<float, std::int32_t>&, const Target&);
-template std::vector<Part<float, OnHost>> lay_out(const Csr<float, std::int64_t>&, const Target&);
+template std::vector<Part<double, OnHost>> lay_out_for_cpu(const Csr<double, std::int32_t>&, int);
+template std::vector<Part<double, OnHost>> lay_out_for_cpu(const Csr<double, std::int64_t>&, int);
+template std::vector<Part<float, OnHost>> lay_out_for_cpu(const Csr<float, std::int32_t>&, int);
+template std::vector<Part<float, OnHost>> lay_out_for_cpu(const Csr<float, std::int64_t>&, int);
 
 }  // namespace twoclock::tuned

@@ -4,7 +4,10 @@
 
 #include <cmath>
 #include <map>
+#include <mutex>
 #include <optional>
+#include <ranges>
+#include <set>
 
 #include "kernels/implementations/tuned/layouts/source.hpp"
 
@@ -39,9 +42,6 @@ void by_diagonal(const Source<Scalar, Index>& source, std::int64_t row, const Sh
   }
 }
 
-// Each is a stream that the prefetcher must follow.
-inline constexpr std::int64_t kMostDiagonals = 41;
-
 template <class Scalar, class Index>
 bool has_few_diagonals(const Source<Scalar, Index>& source) {
   Shifts shifts;
@@ -53,38 +53,67 @@ bool has_few_diagonals(const Source<Scalar, Index>& source) {
   return few;
 }
 
-// For a symmetric source. Nothing unless this saves a quarter of its values.
+// Those of all rows, or nothing if they are too many.
 template <class Scalar, class Index>
-std::optional<UpperDiagonals<Scalar, OnHost>> upper_diagonals(const Source<Scalar, Index>& source) {
-  // An odd number of cache lines, so that diagonals of 2^k rows do not share cache sets.
-  constexpr std::int64_t kLine = kPerLine<Scalar>;
+std::optional<Shifts> all_shifts(const Source<Scalar, Index>& source) {
+  std::set<std::int32_t> all;
+  std::mutex mutex;
+  std::atomic<bool> few = true;
+  source.in_stretches([&](Rows rows) {
+    Shifts shifts;
+    if (few && !add_shifts(source, rows, kMostDiagonals, shifts)) few = false;
+    const std::scoped_lock lock(mutex);
+    all.insert_range(shifts);
+  });
+  if (!few || std::ssize(all) > kMostDiagonals) return std::nullopt;
+  return Shifts(std::from_range, all);
+}
+
+// Only a symmetric source may be mirrored. Nothing if that takes more than `most_values`.
+template <class Scalar, class Index>
+std::optional<Diagonals<Scalar, OnHost>> whole_diagonals(const Source<Scalar, Index>& source,
+                                                         bool mirrored, std::int64_t most_values) {
+  // A GPU reads two cache lines at once. An odd number of those keeps diagonals of 2^k rows out of
+  // each other's cache sets.
+  constexpr std::int64_t kLine = 2 * kPerLine<Scalar>;
   constexpr std::int64_t kGap = 5 * kLine;
-  Shifts shifts;
-  if (!add_shifts(source, source.rows, kMostDiagonals, shifts) ||
-      !std::equal(shifts.begin(), shifts.end(), shifts.rbegin(),
-                  [](std::int32_t a, std::int32_t b) { return a == -b; }))
+  const std::optional<Shifts> found = all_shifts(source);
+  if (!found) return std::nullopt;
+  const Shifts& shifts = *found;
+  if (mirrored && !std::ranges::equal(shifts, shifts | std::views::reverse, {}, std::negate()))
     return std::nullopt;
 
-  UpperDiagonals<Scalar, OnHost> half{source.rows,
-                                      static_cast<int>(shifts.size()),
-                                      {shifts.begin(), shifts.end()},
-                                      HostArray<std::int64_t>(shifts.size()),
-                                      {}};
+  Diagonals<Scalar, OnHost> whole{source.rows,
+                                  static_cast<int>(shifts.size()),
+                                  {shifts.begin(), shifts.end()},
+                                  HostArray<std::int64_t>(shifts.size()),
+                                  {}};
+  const std::size_t first_stored = mirrored ? shifts.size() / 2 : 0;
   std::int64_t size = 0;
-  for (std::size_t upper = shifts.size() / 2; upper < shifts.size(); ++upper) {
-    half.starts[upper] = (size + shifts[upper] + kLine - 1) / kLine * kLine;
-    half.starts[shifts.size() - 1 - upper] = half.starts[upper] - shifts[upper];
-    size = half.starts[upper] + source.row_count() + kGap;
+  for (std::size_t stored = first_stored; stored < shifts.size(); ++stored) {
+    // The image's values for the first rows come before those of the diagonal itself.
+    const std::int64_t lead = mirrored ? shifts[stored] : 0;
+    whole.starts[stored] = (size + lead + kLine - 1) / kLine * kLine;
+    if (mirrored) whole.starts[shifts.size() - 1 - stored] = whole.starts[stored] - lead;
+    size = whole.starts[stored] + source.row_count() + kGap;
   }
-  if (4 * size >= 3 * source.nonzeros()) return std::nullopt;
+  if (size > most_values) return std::nullopt;
 
-  half.values.assign(size, 0);
-  for (auto row = source.rows.first; row < source.rows.end; ++row) {
-    by_diagonal(source, row, shifts, [&](std::int64_t diagonal, Scalar value) {
-      half.values[half.starts[diagonal] + row - source.rows.first] = value;
-    });
-  }
-  return half;
+  whole.values.resize(size);
+  constexpr std::int64_t kCleared = 1 << 16;
+  in_parallel((size + kCleared - 1) / kCleared, [&](std::int64_t piece) {
+    std::fill_n(&whole.values[piece * kCleared], std::min(kCleared, size - piece * kCleared), 0);
+  });
+  source.in_stretches([&](Rows rows) {
+    for (auto row = rows.first; row < rows.end; ++row) {
+      by_diagonal(source, row, shifts, [&](std::int64_t diagonal, Scalar value) {
+        // An image inside the part is written by its own row.
+        if (mirrored && shifts[diagonal] < 0 && row + shifts[diagonal] >= source.rows.first) return;
+        whole.values[whole.starts[diagonal] + row - source.rows.first] = value;
+      });
+    }
+  });
+  return whole;
 }
 
 // More make the merging of shifts quadratic, and are no stencil's.

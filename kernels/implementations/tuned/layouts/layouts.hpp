@@ -1,8 +1,8 @@
 #pragma once
 
-// The matrix layouts of `tuned`. The same code builds them for CPU and GPU kernels.
+// The matrix layouts of `tuned` on a CPU.
 //
-// A matrix is cut into parts of consecutive rows, one for each CPU thread, and each part gets the
+// A matrix is cut into parts of consecutive rows, one for each thread, and each part gets the
 // layout that suits it. Gaps hold zeros. A mirrored entry also stands for its transpose, whose row
 // lies in the same part, so no two threads write to one entry of y.
 
@@ -32,10 +32,13 @@ struct Rows {
   std::int64_t end;
 };
 
+// Each is a stream that the prefetcher must follow. A GPU takes them in whole batches.
+inline constexpr std::int64_t kMostDiagonals = 42;
+
 // The upper half of a symmetric stencil, by whole diagonals. A lower diagonal reads its mirror
 // image again, shortly after the rows above have brought it into cache.
 template <class Scalar, class Where = OnDevice>
-struct UpperDiagonals {
+struct Diagonals {
   Rows rows;
   int count;
   // Column less row, ascending, for both halves.
@@ -46,7 +49,7 @@ struct UpperDiagonals {
 
   std::string name() const { return "upper diagonals"; }
   template <class Place>
-  UpperDiagonals<Scalar> placed(Place& place) const {
+  Diagonals<Scalar> placed(Place& place) const {
     return {rows, count, place(shifts), place(starts), place(values)};
   }
 };
@@ -130,7 +133,7 @@ struct Run {
   bool mirrored;
 };
 
-// The height of tiles on a CPU, unless they go by panels.
+// The height of tiles, unless they go by panels.
 inline constexpr std::int64_t kBandRows = 1024;
 
 // Tiles end in this many spare columns, for a kernel that prefetches x.
@@ -139,50 +142,37 @@ inline constexpr int kColumnsAhead = 64;
 // For any matrix. Rows are cut at the edges of tiles, and the pieces in a tile are sorted by
 // length, so that loops have fixed lengths, indices are short, and a tile's part of x stays in
 // cache.
-template <class Scalar, class Column, class Where = OnDevice>
+template <class Scalar, class Where = OnDevice>
 struct Tiles {
   Rows rows;
   std::int64_t run_count;
   bool mirrored;
   bool by_panels;
-  bool cuts_rows;
-  std::int64_t occupied_rows;
+  std::int64_t skipped_rows;
   Array<Where, Run> runs;
   // Rows and columns count from the tile's corner.
   Array<Where, std::uint16_t> piece_rows;
-  Array<Where, Column> columns;
+  Array<Where, std::uint16_t> columns;
   Array<Where, Scalar> values;
 
   std::string name() const {
-    return std::string(mirrored ? "upper " : "") + "sorted " +
-           (sizeof(Column) > 2 ? "rows"
-            : by_panels        ? "panels"
-                               : "tiles");
+    return std::string(mirrored ? "upper " : "") + "sorted " + (by_panels ? "panels" : "tiles");
   }
   template <class Place>
-  Tiles<Scalar, Column> placed(Place& place) const {
-    return {rows,          run_count,   mirrored,          by_panels,      cuts_rows,
-            occupied_rows, place(runs), place(piece_rows), place(columns), place(values)};
+  Tiles<Scalar> placed(Place& place) const {
+    return {rows,        run_count,         mirrored,       by_panels,    skipped_rows,
+            place(runs), place(piece_rows), place(columns), place(values)};
   }
 };
 
-template <class Scalar, class Where = OnDevice>
-using Part = std::variant<UpperDiagonals<Scalar, Where>, DiagonalSlices<Scalar, Where>,
-                          Blocks<Scalar, Where>, Tiles<Scalar, std::uint16_t, Where>,
-                          Tiles<Scalar, std::uint32_t, Where>>;
+inline constexpr int kSlicePieces = 8;
 
-// What the kernels want of a layout.
-struct Target {
-  int parts;
-  // The rows or pieces that lie side by side in DiagonalSlices and in Tiles.
-  int slice_rows;
-  int slice_pieces;
-  // Zero on a CPU.
-  std::int64_t gpu_threads;
-};
+template <class Scalar, class Where = OnDevice>
+using Part = std::variant<Diagonals<Scalar, Where>, DiagonalSlices<Scalar, Where>,
+                          Blocks<Scalar, Where>, Tiles<Scalar, Where>>;
 
 template <class Scalar, class Index>
-std::vector<Part<Scalar, OnHost>> lay_out(const Csr<Scalar, Index>& csr, const Target& target);
+std::vector<Part<Scalar, OnHost>> lay_out_for_cpu(const Csr<Scalar, Index>& csr, int part_count);
 
 // y = A x, or y += A x.
 template <class Scalar>

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 
 #include "kernels/implementations/tuned/layouts/layouts.hpp"
+#include "matrices/threads.hpp"
 
 namespace twoclock::tuned {
 
@@ -20,6 +22,15 @@ struct Source {
     return {first, std::min(first + most, rows.end)};
   }
 
+  // Hands `visit` stretches of these rows, on all threads.
+  template <class Visit>
+  void in_stretches(const Visit& visit) const {
+    constexpr std::int64_t kStretch = 4096;
+    in_parallel((row_count() + kStretch - 1) / kStretch, [&](std::int64_t stretch) {
+      visit(rows_from(rows.first + stretch * kStretch, kStretch));
+    });
+  }
+
   // The first of a row's entries from `entry` on whose column is at least `column`.
   std::int64_t find(std::int64_t row, std::int64_t entry, std::int64_t column) const {
     while (entry < end(row) && csr.columns[entry] < column) ++entry;
@@ -30,22 +41,38 @@ struct Source {
   // transpose, exactly and in every stored entry.
   bool is_symmetric() const {
     if (csr.row_count() != csr.column_count) return false;
-    // Each row's first entry that has not met its mirror image.
-    HostArray<Index> unmet(row_count());
-    for (auto row = rows.first; row < rows.end; ++row) {
+    std::atomic<bool> may_be = true;
+    std::atomic<std::int64_t> surplus_above = 0;
+    in_stretches([&](Rows stretch) {
+      std::int64_t surplus = 0;
+      if (may_be && !has_images_above(stretch, surplus)) may_be = false;
+      surplus_above += surplus;
+    });
+    return may_be && surplus_above == 0;
+  }
+
+ private:
+  // Whether each entry left of the diagonal has its image. Counts how many more lie right of it.
+  bool has_images_above(Rows stretch, std::int64_t& surplus) const {
+    // Within a stretch the entries of a row above are met in order, so the last place is a good
+    // guess.
+    constexpr std::int64_t kGuesses = 4096;
+    std::vector<Index> guesses(kGuesses);
+    const Index* columns = csr.columns.data();
+    for (auto row = stretch.first; row < stretch.end; ++row) {
       auto entry = find(row, begin(row), rows.first);
-      for (; entry < end(row) && csr.columns[entry] < row; ++entry) {
-        const Index above = csr.columns[entry];
-        const Index image = unmet[above - rows.first]++;
-        if (image == end(above) || csr.columns[image] != row ||
-            csr.values[image] != csr.values[entry])
+      for (; entry < end(row) && columns[entry] < row; ++entry, --surplus) {
+        const std::int64_t above = columns[entry];
+        Index& image = guesses[above & (kGuesses - 1)];
+        if (image < begin(above) || image >= end(above) || columns[image] != row)
+          image = static_cast<Index>(
+              std::lower_bound(columns + begin(above), columns + end(above), row) - columns);
+        if (image == end(above) || columns[image] != row || csr.values[image] != csr.values[entry])
           return false;
+        ++image;
       }
-      unmet[row - rows.first] = static_cast<Index>(find(row, entry, row + 1));
-    }
-    for (auto row = rows.first; row < rows.end; ++row) {
-      const Index entry = unmet[row - rows.first];
-      if (entry < end(row) && csr.columns[entry] < rows.end) return false;
+      entry = find(row, entry, row + 1);
+      surplus += find(row, entry, rows.end) - entry;
     }
     return true;
   }

@@ -18,13 +18,13 @@ struct Tiling {
   bool by_panels;
 };
 
-template <class Scalar, class Index, class Column>
+template <class Scalar, class Index>
 class TileBuilder {
  public:
-  TileBuilder(const Source<Scalar, Index>& source, const Tiling& tiling, const Target& target)
-      : source_(source), tiling_(tiling), target_(target) {}
+  TileBuilder(const Source<Scalar, Index>& source, const Tiling& tiling)
+      : source_(source), tiling_(tiling) {}
 
-  Tiles<Scalar, Column, OnHost> build() {
+  Tiles<Scalar, OnHost> build() {
     const std::int64_t room = source_.nonzeros() + source_.nonzeros() / 4;
     tiles_.columns.reserve(room);
     tiles_.values.reserve(room);
@@ -60,20 +60,18 @@ class TileBuilder {
       right_ = std::max<std::int64_t>(right_, columns[source_.end(row) - 1]);
     }
     if (occupied == 0) return;
-    tiles_.occupied_rows += occupied;
+    tiles_.skipped_rows -= occupied;
     if (tiling_.mirrored && left >= source_.rows.first) left = band.first;
     left_ = tiling_.by_panels ? 0 : std::min(left, right_);
     // A few long rows would be padded to a whole slice of them.
     const std::int64_t mean = Source<Scalar, Index>{source_.csr, band}.nonzeros() / occupied;
-    const std::int64_t slices = std::max<std::int64_t>(occupied / target_.slice_pieces, 1);
+    const std::int64_t slices = std::max<std::int64_t>(occupied / kSlicePieces, 1);
     longest_ = std::min<std::int64_t>(tiling_.longest_piece,
                                       std::max<std::int64_t>(mean * slices / 8, mean + 8));
 
     const std::int64_t tile_count = 2 * (((right_ - left_) >> tiling_.width_bits) + 1);
     if (std::ssize(pieces_) < tile_count) pieces_.resize(tile_count);
-    std::int64_t piece_count = 0;
-    for (auto row = band.first; row < band.end; ++row) piece_count += cut_row(row, band.first);
-    tiles_.cuts_rows = tiles_.cuts_rows || piece_count > occupied;
+    for (auto row = band.first; row < band.end; ++row) cut_row(row, band.first);
     for (std::int64_t tile = 0; tile < tile_count; ++tile) {
       if (pieces_[tile].empty()) continue;
       add_tile(band, left_ + (tile / 2 << tiling_.width_bits), tile % 2 == 1, pieces_[tile]);
@@ -81,11 +79,10 @@ class TileBuilder {
     }
   }
 
-  std::int64_t cut_row(std::int64_t row, std::int64_t first_row) {
-    std::int64_t count = 0;
+  void cut_row(std::int64_t row, std::int64_t first_row) {
     const auto cut = [&](std::int64_t entry, std::int64_t end, bool mirrored) {
       const auto& columns = source_.csr.columns;
-      for (; entry < end; ++count) {
+      while (entry < end) {
         const std::int64_t panel = (columns[entry] - left_) >> tiling_.width_bits;
         const std::int64_t edge = left_ + ((panel + 1) << tiling_.width_bits);
         auto stop = std::min(entry + longest_, end);
@@ -97,17 +94,13 @@ class TileBuilder {
       }
     };
     const std::int64_t begin = source_.begin(row);
-    if (!tiling_.mirrored) {
-      cut(begin, source_.end(row), false);
-      return count;
-    }
+    if (!tiling_.mirrored) return cut(begin, source_.end(row), false);
     const std::int64_t inside = source_.find(row, begin, source_.rows.first);
     const std::int64_t upper = source_.find(row, inside, row);
     const std::int64_t beyond = source_.find(row, upper, source_.rows.end);
     cut(begin, inside, false);
     cut(upper, beyond, true);
     cut(beyond, source_.end(row), false);
-    return count;
   }
 
   void add_tile(Rows band, std::int64_t first_column, bool mirrored,
@@ -119,12 +112,12 @@ class TileBuilder {
     sorted_.resize(pieces.size());
     for (const Piece& piece : pieces) sorted_[places_[longest_ - piece.length]++] = piece;
 
-    const std::int64_t lanes = target_.slice_pieces;
+    const std::int64_t lanes = kSlicePieces;
     reach_ = std::max(reach_, band.end);
     for (std::int64_t first = 0; first < std::ssize(sorted_); first += lanes) {
       const std::int16_t slice_length = sorted_[first].length;
-      // On a GPU each slice finds its own run.
-      if (first == 0 || slice_length != tiles_.runs.back().length || target_.gpu_threads > 0) {
+
+      if (first == 0 || slice_length != tiles_.runs.back().length) {
         tiles_.runs.push_back({band.first, first_column, right_ + 1, 0, std::ssize(tiles_.values),
                                std::ssize(tiles_.piece_rows), 0, slice_length, mirrored});
       }
@@ -133,7 +126,7 @@ class TileBuilder {
   }
 
   void add_slice(const Piece* pieces, std::int64_t count, Run& run) {
-    const std::int64_t lanes = target_.slice_pieces;
+    const std::int64_t lanes = kSlicePieces;
     const std::int64_t start = std::ssize(tiles_.values);
     tiles_.columns.resize(start + lanes * run.length);
     tiles_.values.resize(start + lanes * run.length);
@@ -143,12 +136,12 @@ class TileBuilder {
       const std::int64_t real = lane < count ? piece.length : 0;
       const Index* from_columns = &source_.csr.columns[piece.entry];
       const Scalar* from_values = &source_.csr.values[piece.entry];
-      Column* columns = &tiles_.columns[start + lane];
+      std::uint16_t* columns = &tiles_.columns[start + lane];
       Scalar* values = &tiles_.values[start + lane];
       tiles_.piece_rows.push_back(piece.row);
       for (std::int64_t step = 0; step < run.length; ++step) {
         columns[step * lanes] =
-            static_cast<Column>(from_columns[step < real ? step : 0] - run.first_column);
+            static_cast<std::uint16_t>(from_columns[step < real ? step : 0] - run.first_column);
         values[step * lanes] = step < real ? from_values[step] : 0;
       }
       if (!run.mirrored) continue;
@@ -161,9 +154,9 @@ class TileBuilder {
 
   const Source<Scalar, Index>& source_;
   Tiling tiling_;
-  Target target_;
-  Tiles<Scalar, Column, OnHost> tiles_{
-      source_.rows, 0, tiling_.mirrored, tiling_.by_panels, false, 0, {}, {}, {}, {}};
+
+  Tiles<Scalar, OnHost> tiles_{
+      source_.rows, 0, tiling_.mirrored, tiling_.by_panels, source_.row_count(), {}, {}, {}, {}};
   std::int64_t reach_ = 0;
   // Of the band in hand.
   std::int64_t left_ = 0;
