@@ -41,8 +41,12 @@ std::vector<Suggestion> solvers_for(const Case& planned, const Options& options)
 
 // Most preconditioners take only AIJ, and multigrid's transfers are not square.
 std::vector<std::string> formats_for(const std::string& op, const Options& options) {
+  using Formats = std::vector<std::string>;
   if (!options.mat_types.empty()) return options.mat_types;
   if (op == kKsp || op == "MG" || options.petsc_options.contains("-mat_type")) return {"aij"};
+  // PETSc 3.18 and 3.26 get this product with SELL wrong, unless the rows fill whole slices.
+  if (op == "MatMultTranspose")
+    return backend_is_gpu() ? Formats{"aij"} : Formats{"aij", "baij", "sbaij"};
   if (backend_is_gpu()) return {"aij", "sell" + backend_name()};
   return {"aij", "baij", "sbaij", "sell"};
 }

@@ -50,7 +50,8 @@ bool should_pin(Share cpus) {
   return cpus.sharers > 1 || (binding == nullptr && std::getenv("OMP_PLACES") == nullptr);
 }
 
-// Open MPI's launcher sets this when it has more ranks than slots.
+// Open MPI 4's launcher sets the first when it has more ranks than slots. Open MPI 5 tells only
+// its own library, so there the second is the user's way to say so.
 bool mpi_yields_while_waiting() {
   return std::ranges::any_of(
       std::array{"OMPI_MCA_mpi_oversubscribe", "OMPI_MCA_mpi_yield_when_idle"},

@@ -106,7 +106,7 @@ class PetscFile {
   }
 
   MatrixShape shape() const {
-    if (at_.rows == 0) fail("it holds a PETSc vector, and no matrix");
+    if (at_.rows == 0) fail("not a matrix in a known format: it holds only PETSc vectors");
     return {static_cast<double>(at_.rows), static_cast<double>(columns_),
             static_cast<double>(at_.nonzeros)};
   }

@@ -116,7 +116,7 @@ TEST(PetscBinary, NamesTheCause) {
            {matrix_file<int, double>(1, NAN), "row 3: a value is nan"},
            {big_endian<int>({1211216, 1, 2, 2, 1, 0, 1}) + big_endian<double>({1, 2}),
             "do not add up"},
-           {big_endian<int>({1211214, 1}) + big_endian<double>({1}), "no matrix"}}) {
+           {big_endian<int>({1211214, 1}) + big_endian<double>({1}), "only PETSc vectors"}}) {
     EXPECT_THAT(refusal_of(content), HasSubstr(cause));
   }
 }

@@ -2,7 +2,7 @@ import os
 
 from support import SOURCE, TWOCLOCK, ScriptTest
 
-FAKE_MPIEXEC = '#!/bin/sh\nif [ "$1" = --version ]; then echo "$VERSION"; else echo "$@"; fi\n'
+FAKE_MPIEXEC = '#!/bin/sh\nif [ "$1" = --version ]; then echo "$VERSION"; else printf "%s\\n" "$*"; fi\n'
 
 
 class Launchers(ScriptTest):

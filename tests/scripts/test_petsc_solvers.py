@@ -102,12 +102,12 @@ class Ksp(WithPetsc):
         self.assertIn("125 entries", wrong.stderr)
 
     def test_the_block_size_and_the_near_null_space_reach_gamg(self):
-        nodes = [(x, y, z) for z in range(7) for y in range(7) for x in range(7)]
+        nodes = [(x, y, z) for z in range(1, 8) for y in range(8) for x in range(8)]
         modes = [lambda x, y, z, k=k: [k == 0, k == 1, k == 2] for k in range(3)]
         modes += [lambda x, y, z: [-y, x, 0], lambda x, y, z: [0, -z, y], lambda x, y, z: [z, 0, -x]]
         entries = [str(int(entry)) for mode in modes for node in nodes for entry in mode(*node)]
         (self.folder / "modes.mtx").write_text(
-            "%%MatrixMarket matrix array real general\n1029 6\n" + "\n".join(entries)
+            "%%MatrixMarket matrix array real general\n1344 6\n" + "\n".join(entries)
         )
 
         def coarse_rows(*more):
@@ -126,7 +126,7 @@ class Ksp(WithPetsc):
         compared = self.command(
             TWOCLOCK + "-results", "compare", "out/1n_cpu-1_1.json", "out/1n_cpu-2_1.json", "--format", "csv"
         )
-        self.assertEqual([JACOBI in line for line in compared.stdout.splitlines()[1:]], [True, False])
+        self.assertEqual([JACOBI in line for line in compared.stdout.splitlines()[1:]], [True, True, False, False])
         report = self.script("report", "out")
         self.require("matplotlib" not in report.stderr, "matplotlib")
         self.assertIn("solvers-2.png", self.files("report/*"))

@@ -19,8 +19,8 @@ struct DiagonalArguments {
 // One thread a row.
 template <class Scalar>
 __global__ void diagonals_kernel(const DiagonalArguments<Scalar> a, Operands<Scalar> v) {
- constexpr int kBatch = 7;
- static_assert(kMostDiagonals % kBatch == 0);
+  constexpr int kBatch = 7;
+  static_assert(kMostDiagonals % kBatch == 0);
   const unsigned row = blockIdx.x * blockDim.x + threadIdx.x;
   if (row >= static_cast<unsigned>(a.rows)) return;
   const auto columns = static_cast<unsigned>(v.x_size);
@@ -42,9 +42,9 @@ __global__ void diagonals_kernel(const DiagonalArguments<Scalar> a, Operands<Sca
 }
 
 // One lane's share of a row of strips, and its sums.
-template <int kHeight, bool kMirrored,  class Scalar>
+template <int kHeight, bool kMirrored, class Scalar>
 struct StripLane {
- static constexpr int kBatch = kHeight <= 2 ? 4 : kHeight <= 4 ? 2 : 1;
+  static constexpr int kBatch = kHeight <= 2 ? 4 : kHeight <= 4 ? 2 : 1;
 
   const Scalar* values;
   const Scalar* x;
@@ -54,6 +54,14 @@ struct StripLane {
   std::int64_t images_from;
   Scalar own_x[kHeight] = {};
   Scalar sums[kHeight] = {};
+
+  // An index that is not a constant would move the sums out of their registers.
+  __device__ Scalar sum_of_row(int row) const {
+    Scalar sum = sums[0];
+#pragma unroll
+    for (int k = 1; k < kHeight; ++k) sum = row == k ? sums[k] : sum;
+    return sum;
+  }
 
   template <class Column>
   __device__ void add(const Column* columns, int length) {
@@ -95,7 +103,7 @@ struct StripLane {
 };
 
 // One warp a slice. Rows that several warps add to have been cleared.
-template <int kHeight, bool kMirrored,  class Scalar>
+template <int kHeight, bool kMirrored, class Scalar>
 __global__ void strips_kernel(Strips<Scalar> a, Operands<Scalar> v) {
   const std::int64_t number = thread_number() / kWarp;
   if (number >= a.slice_count) return;
@@ -122,10 +130,11 @@ __global__ void strips_kernel(Strips<Scalar> a, Operands<Scalar> v) {
   }
 
   const int lanes = 1 << slice.lanes_log2;
-#pragma unroll
-  for (int k = 0; k < kHeight; ++k) {
-    const Scalar sum = sum_over_lanes(own.sums[k], lanes);
-    if ((lane & (lanes - 1)) != 0 || !is_inside(k)) continue;
+  sum_over_lanes(own.sums, lanes);
+  // A piece's lanes share out its rows, so that their stores lie side by side.
+  for (int k = lane & (lanes - 1); k < kHeight; k += lanes) {
+    if (!is_inside(k)) continue;
+    const Scalar sum = own.sum_of_row(k);
     if (kMirrored || slice.shares_row) {
       atomicAdd(v.y + row + k, sum);
     } else {

@@ -16,17 +16,19 @@ __device__ inline std::int64_t thread_number() {
   return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
 }
 
-// Every lane gets the sum over its group of `lanes` neighbours, a power of two.
-template <class Scalar>
-__device__ Scalar sum_over_lanes(Scalar value, int lanes) {
+// Every lane gets the sums over its group of `lanes` neighbours, a power of two.
+template <class Scalar, int kCount>
+__device__ void sum_over_lanes(Scalar (&sums)[kCount], int lanes) {
   for (int distance = lanes / 2; distance > 0; distance /= 2) {
+#pragma unroll
+    for (int j = 0; j < kCount; ++j) {
 #ifdef KOKKOS_ENABLE_CUDA
-    value += __shfl_xor_sync(~0U, value, distance);
+      sums[j] += __shfl_xor_sync(~0U, sums[j], distance);
 #else
-    value += __shfl_xor(value, distance, kWarp);
+      sums[j] += __shfl_xor(sums[j], distance, kWarp);
 #endif
+    }
   }
-  return value;
 }
 
 // Launches go here instead while a graph is being recorded.

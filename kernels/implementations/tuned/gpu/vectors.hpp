@@ -45,14 +45,14 @@ template <class Scalar, int kCount>
 __device__ void sum_over_block(Scalar (&sums)[kCount]) {
   constexpr int kWarps = kSumThreads / kWarp;
   __shared__ Scalar of_warps[kCount][kWarps];
-  for (int j = 0; j < kCount; ++j) {
-    sums[j] = sum_over_lanes(sums[j], kWarp);
-    if (threadIdx.x % kWarp == 0) of_warps[j][threadIdx.x / kWarp] = sums[j];
+  sum_over_lanes(sums, kWarp);
+  if (threadIdx.x % kWarp == 0) {
+    for (int j = 0; j < kCount; ++j) of_warps[j][threadIdx.x / kWarp] = sums[j];
   }
   __syncthreads();
   if (threadIdx.x >= kWarp) return;
-  for (int j = 0; j < kCount; ++j)
-    sums[j] = sum_over_lanes(of_warps[j][threadIdx.x % kWarps], kWarps);
+  for (int j = 0; j < kCount; ++j) sums[j] = of_warps[j][threadIdx.x % kWarps];
+  sum_over_lanes(sums, kWarps);
 }
 
 // Where the blocks of one launch meet.

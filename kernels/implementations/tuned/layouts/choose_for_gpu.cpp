@@ -9,7 +9,7 @@ namespace {
 
 template <class Scalar, class Index>
 std::optional<GpuDiagonals<Scalar, OnHost>> as_diagonals(const Source<Scalar, Index>& source) {
-  if (!has_few_diagonals(source) ) return std::nullopt;
+  if (!has_few_diagonals(source)) return std::nullopt;
   const bool mirrored = source.is_symmetric();
   // Strips take a short column with each value.
   const auto most_values = static_cast<std::int64_t>(
@@ -29,7 +29,8 @@ GpuPart<Scalar, OnHost> lay_out_for_gpu(const Csr<Scalar, Index>& csr, const Gpu
   const Source<Scalar, Index> source{csr, {0, csr.row_count()}};
   if (auto diagonals = as_diagonals(source)) return std::move(*diagonals);
 
-  const auto grid = find_block_grid(source, sizeof(Scalar) + sizeof(std::uint16_t));
+  // Tall strips read x less often, which is worth a few zeros.
+  const auto grid = find_block_grid(source, 1.1 * (sizeof(Scalar) + sizeof(std::uint16_t)));
   // Mirroring takes another launch and an atomic sum for each strip, which only tall strips of a
   // large matrix repay.
   constexpr std::int64_t kMirroredFromNonzerosPerThread = 16;
