@@ -9,6 +9,8 @@ file(GLOB rank_tests CONFIGURE_DEPENDS ranks/*.cpp)
 file(GLOB analysis_tests CONFIGURE_DEPENDS analysis/*.cpp)
 add_executable(twoclock-analysis-tests ${analysis_tests})
 target_link_libraries(twoclock-analysis-tests PRIVATE twoclock_analysis GTest::gtest_main GTest::gmock)
+set_source_files_properties(analysis/slowdown_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS TWOCLOCK_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/analysis")
 add_test(NAME analysis COMMAND twoclock-analysis-tests)
 
 add_executable(twoclock-tests ${unit_tests} ${rank_tests} support/main.cpp support/mpi_spy.cpp)

@@ -44,7 +44,8 @@ std::vector<Alternative> alternatives_for(const Result& row, const Context& log,
         log.ranks > 0 ? static_cast<double>(run.context().ranks) / log.ranks : 1;
     for (const Results& launches : run.cases) {
       const Result& result = *launches.front();
-      if (operation_of(result) != operation_of(row) || !entries_of(result) || !result.host_time_s)
+      if (operation_of(result) != operation_of(row) || !entries_of(result) || !result.host_time_s ||
+          result.solver)
         continue;
       const double scale = rank_ratio * *entries_of(row) / *entries_of(result);
       if (std::abs(std::log(scale)) > std::log(kFarthestSize)) continue;
@@ -134,7 +135,8 @@ void add_alternatives(const Profile& profile, const std::vector<Run>& measured,
              "{} takes {} a call in the log, and would take {} as measured with {} on {}. {}",
              row->op, duration(row->host_time_s->mean), duration(best->call_s), way_of(*best),
              basis_of(*best, *row),
-             best->measured->impl == "petsc"
+             best->measured->mat_type ? "Try -mat_type " + *best->measured->mat_type + "."
+             : best->measured->impl == "petsc"
                  ? "That is PETSc's own call, so the log's run was slowed by its surroundings: "
                    "check its binding and balance."
                  : "Add --impl petsc to the measurement, to see how much of that is PETSc's own "

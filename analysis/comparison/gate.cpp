@@ -12,6 +12,8 @@
 namespace twoclock {
 namespace {
 
+constexpr const char* kAtEqualSpeed = " at equal memory speed";
+
 const char* words_for(Outcome outcome) {
   constexpr std::array kWords{"passed", "inconclusive", "failed"};
   return kWords.at(static_cast<int>(outcome));
@@ -59,14 +61,14 @@ class Gate {
     if (!std::ranges::contains(reasons_[outcome], reason)) reasons_[outcome].push_back(reason);
   }
 
-  LaunchTimes times_by_launch(const Run& run, const Results& results) const {
+  static LaunchTimes by_launch(const Run& run, const Results& results, const auto& figure_of) {
     LaunchTimes times_s;
     for (const Record* launch : run.launches) {
       const auto own = std::ranges::find_if(results, [&](const Result* result) {
         return std::less_equal()(launch->results.data(), result) &&
                std::less()(result, launch->results.data() + launch->results.size());
       });
-      times_s.push_back(own == results.end() ? std::nullopt : launch_time_s(**own, statistic_));
+      times_s.push_back(own == results.end() ? std::nullopt : figure_of(**own));
     }
     return times_s;
   }
@@ -79,8 +81,15 @@ class Gate {
           !median_time_s(*match.other, statistic_) || is_trifle(*match.base->front()))
         continue;
       matches.push_back(match);
-      cases.push_back({times_by_launch(*pairing.base, *match.base),
-                       times_by_launch(*pairing.other, *match.other)});
+      const auto time_s = [&](const Result& result) { return launch_time_s(result, statistic_); };
+      const auto limit_gbs = [](const Result& result) {
+        return result.limit && result.limit->gbs > 0 ? std::optional(result.limit->gbs)
+                                                     : std::nullopt;
+      };
+      cases.push_back({by_launch(*pairing.base, *match.base, time_s),
+                       by_launch(*pairing.other, *match.other, time_s),
+                       by_launch(*pairing.base, *match.base, limit_gbs),
+                       by_launch(*pairing.other, *match.other, limit_gbs)});
     }
     if (cases.empty()) return;
     const Slowdown slowdown = assess_slowdown(cases, threshold_, run_count_);
@@ -96,8 +105,9 @@ class Gate {
       }
     };
     if (slowdown.is_too_slow_overall && slowdown.slow_cases.size() < cases.size()) {
-      note(Outcome::failed, "Too slow: {} takes {} longer, over {}.", run,
-           percent_of(slowdown.overall), counted(std::ssize(cases), "case"));
+      note(Outcome::failed, "Too slow: {} takes {} longer{}, over {}.", run,
+           percent_of(slowdown.overall), slowdown.is_at_equal_speed ? kAtEqualSpeed : "",
+           counted(std::ssize(cases), "case"));
     }
     note_cases(Outcome::failed, "Too slow", slowdown.slow_cases);
     note_cases(Outcome::inconclusive, "Perhaps too slow, which more launches would settle",
@@ -133,9 +143,10 @@ class Gate {
                    : " Over 1000 launches would be needed: raise the threshold.";
     }
     note(outcome,
-         "{} takes {:+.1f}% in time. The smallest slowdown that these launches could detect is "
+         "{} takes {:+.1f}% in time{}. The smallest slowdown that these launches could detect is "
          "{}{}.{}",
-         run, 100 * slowdown.overall, slower_by(*slowdown.detectable),
+         run, 100 * slowdown.overall, slowdown.is_at_equal_speed ? kAtEqualSpeed : "",
+         slower_by(*slowdown.detectable),
          case_count > 1 && slowdown.detectable_in_a_case
              ? std::format(" in all cases together, or {} in a typical case alone",
                            slower_by(*slowdown.detectable_in_a_case))

@@ -1,6 +1,7 @@
 #include "analysis/comparison/slowdown.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <ranges>
@@ -10,7 +11,7 @@
 namespace twoclock {
 namespace {
 
-constexpr double kChanceOfAFalseAlarm = 0.025;
+constexpr double kChanceOfAFalseAlarm = 0.02;
 constexpr double kChanceOfAMiss = 0.1;
 constexpr double kChanceOfASuspect = 0.2;
 // Generous guesses for single launches, which let only a gross change through.
@@ -48,6 +49,29 @@ std::vector<double> launch_scores(const std::vector<CaseTimes>& cases,
     if (!deviations.empty()) scores.push_back(std::exp(middle_mean(deviations)));
   }
   return scores;
+}
+
+// Much of a launch's luck is the machine's speed, which the limits have measured.
+std::optional<Contrast> contrast_at_equal_speed(const std::vector<CaseTimes>& cases) {
+  std::vector<CaseTimes> timed;
+  std::vector<CaseTimes> limits;
+  for (const CaseTimes& one : cases) {
+    const auto is_whole = [](const LaunchTimes& values) {
+      return !values.empty() && known(values).size() == values.size();
+    };
+    if (!std::ranges::all_of(std::array{one.base_s, one.other_s, one.base_gbs, one.other_gbs},
+                             is_whole))
+      continue;
+    timed.push_back(one);
+    limits.push_back({one.base_gbs, one.other_gbs});
+  }
+  if (2 * timed.size() <= cases.size()) return std::nullopt;
+  const auto scores = [&](LaunchTimes CaseTimes::* side) {
+    return std::views::zip_transform(std::multiplies(), launch_scores(timed, side),
+                                     launch_scores(limits, side)) |
+           std::ranges::to<std::vector>();
+  };
+  return contrast_of(scores(&CaseTimes::base_s), scores(&CaseTimes::other_s), 0);
 }
 
 double smallest_detectable(const Contrast& contrast, double chance, double assumed_spread = 0) {
@@ -105,12 +129,22 @@ Slowdown assess_slowdown(const std::vector<CaseTimes>& cases, double threshold,
     return slowdown;
   const double allowed = std::log1p(threshold);
   const double chance = kChanceOfAFalseAlarm / static_cast<double>(run_count);
-  const Contrast whole = contrast_of(launch_scores(cases, &CaseTimes::base_s),
+  const auto exceeds = [&](const Contrast& contrast) {
+    return contrast.difference > std::max(allowed, contrast.margin(chance, kAssumedSpreadOverall));
+  };
+  const Contrast plain = contrast_of(launch_scores(cases, &CaseTimes::base_s),
                                      launch_scores(cases, &CaseTimes::other_s), 0);
+  // Times that clearly exceed the threshold fail whatever the cause, and those that clearly do not,
+  // pass.
+  const bool is_settled =
+      exceeds(plain) ||
+      plain.difference + smallest_detectable(plain, chance, kAssumedSpreadOverall) <= allowed;
+  const auto steadied = is_settled ? std::nullopt : contrast_at_equal_speed(cases);
+  slowdown.is_at_equal_speed = steadied && steadied->spread < plain.spread;
+  const Contrast& whole = slowdown.is_at_equal_speed ? *steadied : plain;
   const double detectable = smallest_detectable(whole, chance, kAssumedSpreadOverall);
   slowdown.overall = std::expm1(whole.difference);
-  slowdown.is_too_slow_overall =
-      whole.difference > std::max(allowed, whole.margin(chance, kAssumedSpreadOverall));
+  slowdown.is_too_slow_overall = exceeds(whole) && plain.difference > 0;
   if (whole.spread) {
     slowdown.detectable = std::expm1(detectable);
     slowdown.launches_needed = launches_for(allowed, whole, chance);
@@ -118,7 +152,9 @@ Slowdown assess_slowdown(const std::vector<CaseTimes>& cases, double threshold,
   assess_cases(cases, allowed, run_count, slowdown);
 
   // A run that has become much faster passes however noisy it is.
-  const bool could_tell = detectable + std::min(whole.difference, 0.0) <= allowed;
+  const bool could_tell =
+      detectable + std::min(whole.difference, 0.0) <= allowed &&
+      (!slowdown.is_at_equal_speed || std::max(plain.difference, whole.difference) <= allowed);
   if (slowdown.is_too_slow_overall || !slowdown.slow_cases.empty()) {
     slowdown.outcome = Outcome::failed;
   } else if (!could_tell || !slowdown.suspects.empty()) {

@@ -14,6 +14,9 @@ using LaunchTimes = std::vector<std::optional<double>>;
 struct CaseTimes {
   LaunchTimes base_s;
   LaunchTimes other_s;
+  // The limit that was read between its samples, in the same launches.
+  LaunchTimes base_gbs = {};
+  LaunchTimes other_gbs = {};
 };
 
 // From the best to the worst.
@@ -25,6 +28,8 @@ struct Slowdown {
   // Of all cases together.
   double overall = 0;
   bool is_too_slow_overall = false;
+  // Then `overall` allows for the memory's speed in each launch.
+  bool is_at_equal_speed = false;
   // What would be caught nine times in ten, in all cases together and in a typical case alone.
   // Nothing if the spread between launches is unknown.
   std::optional<double> detectable;

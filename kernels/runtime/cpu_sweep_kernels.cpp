@@ -1,5 +1,6 @@
 #include <omp.h>
 
+#include <array>
 #include <cstring>
 
 #include "kernels/runtime/sweep_kernels.hpp"
@@ -8,7 +9,7 @@
 namespace twoclock {
 namespace {
 
-using Unit [[gnu::vector_size(kRegisterBytes), gnu::may_alias]] = std::uint64_t;
+using Unit = RegisterBits;
 
 // Stores of zeros can be skipped by the hardware.
 constexpr int kPattern = 0x5a;
@@ -53,6 +54,16 @@ template <int kWays, int kReads, bool kUpdates>
 void by_loops(const SweepPlan& plan, Unit* units) {
   store<kWays, kReads, kUpdates>(units, plan.stored);
   if (plan.rest > 0) read<kWays>(units + (1 + kReads) * plan.stored, plan.rest);
+}
+
+template <int kReads>
+void by_streaming(const SweepPlan& plan, Unit* units) {
+  for_units<1>(plan.stored, [=, count = plan.stored](std::int64_t unit, int /*lane*/) {
+    Unit value = Unit{} + kPattern;
+    for (int array = 1; array <= kReads; ++array) value += units[array * count + unit];
+    store_past_caches(units + unit, value);
+  });
+  finish_stores_past_caches();
 }
 
 // The C library can write whole cache lines without reading them first.
@@ -106,6 +117,9 @@ std::vector<SweepKernel> make_sweep_kernels(const Sweep& sweep, SweepBuffer buff
     add("two ways", loops_for<2>(plan));
     add("four ways", loops_for<4>(plan));
     if (plan.is_fill_or_copy()) add("C library", by_library);
+    if (!plan.updates && plan.rest == 0)
+      add("streaming stores",
+          std::array{by_streaming<0>, by_streaming<1>, by_streaming<2>}.at(plan.reads_per_store));
   }
   return kernels;
 }

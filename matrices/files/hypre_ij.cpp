@@ -61,7 +61,7 @@ class PartReader {
     if (parsed.error.starts_with("column"))
       reader_->fail(std::format("{}. Is {} missing?", parsed.error, part_path(prefix_, parts_)));
     if (!parsed.error.empty()) reader_->fail(parsed.error);
-    if (reader_->ended_inside_line())
+    if (!lines.empty() && reader_->ended_inside_line())
       reader_->fail("the file ends inside this line: it is truncated");
     if (lines.empty()) {
       reader_.reset();

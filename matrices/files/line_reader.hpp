@@ -1,6 +1,7 @@
 #pragma once
 
 #include <format>
+#include <regex>
 #include <string_view>
 
 #include "matrices/files/bytes.hpp"
@@ -44,8 +45,14 @@ class LineReader {
     return first.substr(0, first.find_last_not_of(" \t\r") + 1);
   }
 
-  // Whether the file has ended in the middle of the latest line.
-  bool ended_inside_line() const { return lacks_last_newline_ && rest_.empty(); }
+  // Whether the latest line lacks its newline, and does not end in a whole exponent either.
+  bool ended_inside_line() const {
+    static const std::regex kExponent(R"([eEdD][-+ ]\d\d\s*$)");
+    constexpr std::size_t kEnd = 100;
+    return lacks_last_newline_ && rest_.empty() &&
+           !std::regex_search(block_.substr(block_.size() - std::min(block_.size(), kEnd)),
+                              kExponent);
+  }
 
   [[noreturn]] void fail(const std::string& cause) const {
     throw InputError(std::format("{}:{}: {}", bytes_.name(), number_, cause));

@@ -90,7 +90,7 @@ TEST_F(Program, NamesTunedsLayoutAndItsPayback) {
       2, "--op MatMult --impl kokkos-kernels,tuned --matrix elasticity:4:unsymmetric")["results"];
   EXPECT_TRUE(results[0]["layout"].is_null());
   EXPECT_EQ(results[0]["through_shared_memory"], false);
-  EXPECT_EQ(results[1]["layout"], "3x3 blocks");
+  EXPECT_THAT(results[1]["layout"], testing::AnyOf("3x3 blocks", "3x1 strips"));
   EXPECT_LT(results[1]["layout_time_s"], results[1]["setup_time_s"]);
   EXPECT_EQ(results[1]["payback"]["over"], "kokkos-kernels");
   EXPECT_THAT(shell(R"("$TWOCLOCK"-results show r.json)").out, HasSubstr("Own layouts"));

@@ -74,7 +74,9 @@ std::map<std::string, std::string> check_everything(AnyAlgebra (*make)(const Alg
 auto are_skipped_for_their_problem() {
   using testing::ContainsRegex;
   return testing::Each(testing::AnyOf(
-      testing::Pair(testing::_, ContainsRegex("needs a (symmetric|square) matrix|MG needs poisson7|there is no halo")),
+      testing::Pair(
+          testing::_,
+          ContainsRegex("needs a (symmetric|square) matrix|MG needs poisson7|there is no halo")),
       testing::Pair(ContainsRegex("BiCGStab powerlaw.* single"), ContainsRegex("rounding alone"))));
 }
 
@@ -161,12 +163,23 @@ TEST(Operations, StateTheErrorOfASum) {
   const Problem problem = vector_problem(3'000'017).load(world());
   const auto error = [&](Precision precision) {
     HostBackend host;
- Trial trial(operation_named("VecDot"), distribute<HostKernels>, problem, {host, world(), precision});
+    Trial trial(operation_named("VecDot"), distribute<HostKernels>, problem,
+                {host, world(), precision});
     return trial.check(Inputs::standard).relative_error.value();
   };
-  
+
   EXPECT_EQ(error(Precision::double_), 0);
   EXPECT_THAT(error(Precision::single), testing::AllOf(testing::Gt(0), testing::Lt(0.1)));
+}
+
+TEST(Operations, TunedWritesLongOutputsPastTheCaches) {
+  if (world().size() > 1 || backend_is_gpu()) GTEST_SKIP() << "one CPU rank shows it";
+  const Problem problem =
+      vector_problem(std::min(machine().context.threads_per_rank, 4) * 4'200'001).load(world());
+  for (const char* name : {"VecSet", "VecWAXPY", "VecPointwiseMult"}) {
+    Trial trial(operation_named(name), make_tuned, problem, {*machine().backend, world()});
+    EXPECT_EQ(trial.check(Inputs::changed).mismatch, "") << name;
+  }
 }
 
 }  // namespace

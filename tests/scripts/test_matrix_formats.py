@@ -114,7 +114,7 @@ class Formats(ScriptTest):
             rutherford_boeing(**exact),
             rutherford_boeing("rra", **exact).replace("\n", "  \r\n"),
             rutherford_boeing("RUA", "(1P,4D14.6)", lambda value: f"{value:14.6E}".replace("E+", "D ")),
-            rutherford_boeing("RUA", "(4E25.16)", "{:24.16E}".format),
+            rutherford_boeing("RUA", "(4E25.16)", "{:24.16E}".format).rstrip(),
             rutherford_boeing("RUA", "(1P4F12.4)", lambda value: f"{10 * value:12.4f}"),
         ]:
             self.assertEqual(self.text(content), expected)

@@ -28,37 +28,42 @@ void prefetch_past(const T* stream) {
   for (int index = 0; index < kCount; index += kPerLine<T>) prefetch(stream, kDistance + index);
 }
 
-template <int kCount, bool kAdds, class Scalar>
-void pass_over_diagonals(const Diagonals<Scalar>& a, Operands<Scalar> v, int diagonal, Rows rows) {
+template <bool kAdds, std::size_t kCount, class Scalar>
+void pass_over_diagonals(const Diagonals<Scalar>& a, Operands<Scalar> v,
+                         const std::array<int, kCount>& diagonals, Rows rows) {
   std::array<const Scalar*, kCount> values;
   std::array<const Scalar*, kCount> x;
-  for (int k = 0; k < kCount; ++k) {
-    values[k] = a.values + (a.starts[diagonal + k] + rows.first - a.rows.first);
-    x[k] = v.x + (a.shifts[diagonal + k] + rows.first);
+  for (std::size_t k = 0; k < kCount; ++k) {
+    values[k] = a.values + (a.starts[diagonals[k]] + rows.first - a.rows.first);
+    x[k] = v.x + (a.shifts[diagonals[k]] + rows.first);
   }
   Scalar* y = v.y + rows.first;
 #pragma omp simd
   for (std::int64_t i = 0; i < rows.end - rows.first; ++i) {
     Scalar sum = kAdds ? y[i] : 0;
-    for (int k = 0; k < kCount; ++k) sum += values[k][i] * x[k][i];
+    for (std::size_t k = 0; k < kCount; ++k) sum += values[k][i] * x[k][i];
     y[i] = sum;
   }
 }
 
-// Near the first and last rows a diagonal reaches only part of a block, or none of it.
+// Adds the outermost kCount diagonals but for `done` on each side. A diagonal comes from memory and
+// its mirror image from cache, so taking them together keeps the memory busy.
 template <int kCount, class Scalar>
-void add_diagonals(const Diagonals<Scalar>& a, Operands<Scalar> v, int diagonal, Rows rows) {
-  const bool adds = v.adds || diagonal > 0;
-  if (rows.first + a.shifts[diagonal] >= 0 &&
-      rows.end + a.shifts[diagonal + kCount - 1] <= v.x_size) {
-    return adds ? pass_over_diagonals<kCount, true>(a, v, diagonal, rows)
-                : pass_over_diagonals<kCount, false>(a, v, diagonal, rows);
-  }
+void add_diagonals(const Diagonals<Scalar>& a, Operands<Scalar> v, int done, Rows rows) {
+  std::array<int, kCount> diagonals;
+  for (int k = 0; k < kCount; ++k)
+    diagonals[k] = k < kCount / 2 ? done + k : a.count - done - kCount + k;
+  const bool adds = v.adds || done > 0;
+  if (rows.first + a.shifts[diagonals.front()] >= 0 &&
+      rows.end + a.shifts[diagonals.back()] <= v.x_size)
+    return adds ? pass_over_diagonals<true>(a, v, diagonals, rows)
+                : pass_over_diagonals<false>(a, v, diagonals, rows);
+  // Near the first and last rows a diagonal reaches only some of them, or none.
   if (!adds) std::fill(v.y + rows.first, v.y + rows.end, 0);
-  for (int one = diagonal; one < diagonal + kCount; ++one) {
+  for (const int one : diagonals) {
     const Rows reached{std::max(rows.first, -a.shifts[one]),
                        std::min(rows.end, v.x_size - a.shifts[one])};
-    if (reached.first < reached.end) pass_over_diagonals<1, true>(a, v, one, reached);
+    if (reached.first < reached.end) pass_over_diagonals<true>(a, v, std::array{one}, reached);
   }
 }
 
@@ -66,19 +71,10 @@ void add_diagonals(const Diagonals<Scalar>& a, Operands<Scalar> v, int diagonal,
 // more streams than the prefetcher follows, and take twice as long.
 template <class Scalar>
 void multiply_rows(const Diagonals<Scalar>& a, Operands<Scalar> v, Rows rows) {
-  int diagonal = 0;
-  for (; a.count - diagonal > 7 || a.count - diagonal == 6; diagonal += 3)
-    add_diagonals<3>(a, v, diagonal, rows);
-  switch (a.count - diagonal) {
-    case 7:
-      return add_diagonals<7>(a, v, diagonal, rows);
-    case 5:
-      return add_diagonals<5>(a, v, diagonal, rows);
-    case 3:
-      return add_diagonals<3>(a, v, diagonal, rows);
-    default:
-      for (; diagonal < a.count; ++diagonal) add_diagonals<1>(a, v, diagonal, rows);
-  }
+  int done = 0;
+  for (; a.count - 2 * done > 7; done += 3) add_diagonals<6>(a, v, done, rows);
+  with_block_size<1>(a.count - 2 * done,
+                     [&](auto count) { add_diagonals<decltype(count)::value>(a, v, done, rows); });
 }
 
 // A large grid is walked in columns across its planes, so that the mirror images from the plane

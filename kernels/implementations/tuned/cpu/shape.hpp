@@ -96,7 +96,28 @@ void map_range(std::int64_t first, std::int64_t end, const Sweep sweep) {
   for (; first < end; ++first) visit(first);
 }
 
-// The C library can write whole cache lines without reading them first.
+// An output that is not read, and too long for any cache, goes straight to memory.
+template <class Scalar, Entrywise op>
+  requires(op == Entrywise::set || op == Entrywise::waxpy || op == Entrywise::pointwise_mult)
+void map_range(std::int64_t first, std::int64_t end,
+               const Assign<Scalar, EntryFormula<op, Scalar>> sweep) {
+  constexpr std::int64_t kBeyondCacheBytes = std::int64_t{32} << 20;
+  constexpr int kLanes = kRegisterBytes / sizeof(Scalar);
+  if (bytes_of<Scalar>(end - first) >= kBeyondCacheBytes &&
+      reinterpret_cast<std::uintptr_t>(sweep.y + first) % kRegisterBytes == 0) {
+    for (; first + kLanes <= end; first += kLanes) {
+      std::array<Scalar, kLanes> lanes;
+#pragma omp simd
+      for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = sweep.load(first + lane);
+      store_past_caches(reinterpret_cast<RegisterBits*>(sweep.y + first),
+                        std::bit_cast<RegisterBits>(lanes));
+    }
+    finish_stores_past_caches();
+  }
+  map_range<decltype(sweep)>(first, end, sweep);
+}
+
+// The C library does the same for a copy.
 template <class Scalar>
 void map_range(std::int64_t first, std::int64_t end,
                const Assign<Scalar, EntryFormula<Entrywise::copy, Scalar>> sweep) {
