@@ -166,26 +166,39 @@ void multiply_blocks(const Blocks<Scalar> a, Operands<Scalar> v) {
     const std::int64_t last = offsets[2] > offsets[1] ? a.columns[offsets[2] - 1] : row;
     clearing.up_to(std::min((last + kSize) | (kClearedAhead - 1), a.rows.end));
     Row sums[kSize];
-    for (auto block = offsets[0]; block < offsets[1]; ++block) {
-      const Scalar* values = a.values + block * kArea;
-      prefetch_past<kArea>(values);
-      const Row x = load_exactly(v.x + a.columns[block]);
+    // The spare lane reads the next entry of x, except where there is none.
+    const auto add_blocks = [&](std::int64_t block, std::int64_t end, const auto& add) {
+      auto inner_end = end;
+      while (inner_end > block && a.columns[inner_end - 1] + Row::kSize > v.x_size) --inner_end;
+      for (; block < inner_end; ++block) add(block, Row::load(v.x + a.columns[block]));
+      for (; block < end; ++block) add(block, load_exactly(v.x + a.columns[block]));
+    };
+    add_blocks(offsets[0], offsets[1],
+               [&](std::int64_t block, const Row& x) __attribute__((always_inline)) {
+                 const Scalar* values = a.values + block * kArea;
+                 prefetch_past<kArea>(values);
 #pragma GCC unroll 8
-      for (int k = 0; k < kSize; ++k) sums[k] += Row::load(values + k * kSize) * x;
-    }
-    for (auto block = offsets[1]; block < offsets[2]; ++block) {
-      const Scalar* values = a.values + block * kArea;
-      prefetch_past<kArea>(values);
-      const Row x = load_exactly(v.x + a.columns[block]);
-      Row image = load_exactly(v.y + a.columns[block]);
+                 for (int k = 0; k < kSize; ++k) sums[k] += Row::load(values + k * kSize) * x;
+               });
+    Row own_x[kSize];
+    if (offsets[1] < offsets[2]) {
 #pragma GCC unroll 8
-      for (int k = 0; k < kSize; ++k) {
-        const Row entries = Row::load(values + k * kSize);
-        sums[k] += entries * x;
-        image += entries * v.x[row + k];
-      }
-      image.template store<kSize>(v.y + a.columns[block]);
+      for (int k = 0; k < kSize; ++k)
+        own_x[k] = Row::of([&](int /*lane*/) { return v.x[row + k]; });
     }
+    add_blocks(offsets[1], offsets[2],
+               [&](std::int64_t block, const Row& x) __attribute__((always_inline)) {
+                 const Scalar* values = a.values + block * kArea;
+                 prefetch_past<kArea>(values);
+                 Row image = load_exactly(v.y + a.columns[block]);
+#pragma GCC unroll 8
+                 for (int k = 0; k < kSize; ++k) {
+                   const Row entries = Row::load(values + k * kSize);
+                   sums[k] += entries * x;
+                   image += entries * own_x[k];
+                 }
+                 image.template store<kSize>(v.y + a.columns[block]);
+               });
 #pragma GCC unroll 8
     for (int k = 0; k < kSize; ++k) {
       if (row + k >= a.rows.first && row + k < a.rows.end)
