@@ -68,6 +68,14 @@ std::string basis_of(const Alternative& one, const Result& row) {
                                            : "");
 }
 
+std::string next_step_after(const Result& best) {
+  if (best.mat_type) return "Try -mat_type " + *best.mat_type + ".";
+  return best.impl == "petsc" ? "That is PETSc's own call, so the log's run was slowed by its "
+                                "surroundings: check its binding and balance."
+                              : "Add --impl petsc to the measurement, to see how much of that is "
+                                "PETSc's own kernel.";
+}
+
 void note_limits(const Profile& profile, const Run& run, std::vector<std::string>& notes) {
   const Context& log = profile.record().context;
   if (log.ranks != run.context().ranks) {
@@ -134,13 +142,7 @@ void add_alternatives(const Profile& profile, const std::vector<Run>& measured,
          std::format(
              "{} takes {} a call in the log, and would take {} as measured with {} on {}. {}",
              row->op, duration(row->host_time_s->mean), duration(best->call_s), way_of(*best),
-             basis_of(*best, *row),
-             best->measured->mat_type ? "Try -mat_type " + *best->measured->mat_type + "."
-             : best->measured->impl == "petsc"
-                 ? "That is PETSc's own call, so the log's run was slowed by its surroundings: "
-                   "check its binding and balance."
-                 : "Add --impl petsc to the measurement, to see how much of that is PETSc's own "
-                   "kernel."),
+             basis_of(*best, *row), next_step_after(*best->measured)),
          saving_s(*best), row->op, row->stage});
   }
   std::ranges::stable_sort(explanation.findings, std::greater(), [](const Finding& finding) {

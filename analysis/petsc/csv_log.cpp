@@ -113,7 +113,7 @@ std::optional<PetscLog> read_csv_log(std::string_view content) {
           std::format("line {}: the row is cut off or damaged", lines_before + index + 1));
     };
     if (fields.size() + 2 < rank + columns) throw refusal();
-    const std::string event(fields[1].data(), fields[rank - 1].data() + fields[rank - 1].size());
+    const std::string event(fields[1].begin(), fields[rank - 1].end());
     auto& namesakes = places[{fields[0], event}];
     if (fields[rank] == "0") {
       namesakes.push_back(all.size());

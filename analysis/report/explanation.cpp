@@ -19,27 +19,32 @@ std::string describe_run(const Profile& profile) {
                      version.empty() ? "" : ", with PETSc " + version);
 }
 
-// Where one of the two runs inside the other, it is not counted twice.
+std::string phase_of(const std::string& event) {
+  if (role_of(event) == Role::setup) return "set-up";
+  if (event == "KSPSolve") return "solves";
+  return role_of(event) == Role::callback ? "the program's functions and Jacobians" : "";
+}
+
+// Where one phase runs inside another, it is not counted twice.
+void add_phases(const std::vector<EventNode>& nodes, const std::string& outer,
+                std::map<std::string, double>& phases_s) {
+  for (const EventNode& node : nodes) {
+    if (node.overlaps) continue;
+    const std::string own = phase_of(node.row->op);
+    const bool starts = !own.empty() && own != outer && outer != "set-up";
+    if (starts) {
+      phases_s[own] += node.mean_s;
+      phases_s[outer] -= node.mean_s;
+    }
+    add_phases(node.inner, starts ? own : outer, phases_s);
+  }
+}
+
 std::string describe_phases(const Profile& profile) {
   std::map<std::string, double> phases_s;
-  const auto add = [&](this const auto& self, const std::vector<EventNode>& nodes,
-                       const std::string& outer) -> void {
-    for (const EventNode& node : nodes) {
-      const Role role = role_of(node.row->op);
-      const std::string own = role == Role::setup          ? "set-up"
-                              : node.row->op == "KSPSolve" ? "solves"
-                              : role == Role::callback     ? "the program's functions and Jacobians"
-                                                           : "";
-      if (node.overlaps) continue;
-      const bool starts = !own.empty() && own != outer && outer != "set-up";
-      if (starts) phases_s[own] += node.mean_s;
-      if (starts) phases_s[outer] -= node.mean_s;
-      self(node.inner, starts ? own : outer);
-    }
-  };
   for (const StageProfile& stage : profile.stages()) {
     phases_s["other events"] += stage.covered_s();
-    add(stage.events, "other events");
+    add_phases(stage.events, "other events", phases_s);
     if (const auto time_s = stage.uncovered_s()) phases_s["time that no event covers"] += *time_s;
   }
   std::vector<std::pair<std::string, double>> phases(std::from_range, phases_s);
@@ -61,7 +66,7 @@ std::string verdict(const Profile& profile, const std::vector<Finding>& findings
   const auto largest = std::ranges::find_if(
       findings, [](const Finding& finding) { return finding.at_stake_s.has_value(); });
   const bool is_in_doubt = largest != findings.begin();
-  const std::string doubt =
+  std::string doubt =
       is_in_doubt ? std::format("First read the finding {}, which puts these figures in doubt. ",
                                 findings.front().id)
                   : "";
@@ -105,6 +110,37 @@ Table time_by_level(const Profile& profile) {
   return table;
 }
 
+Row row_of(const Profile& profile, const StageProfile& stage, const std::string& name, int depth,
+           const EventNode& node) {
+  const bool is_event = node.row != nullptr;
+  const LoggedRow logged = is_event ? *node.row->logged : LoggedRow{};
+  // An event in a given tree has several places, and its row sums them up.
+  const bool is_whole_row = is_event && profile.log().tree.empty();
+  return {
+      {"stage", "", stage.name},
+      {"event", "", is_event ? name : ""},
+      {"name", "", name},
+      {"depth", "", depth},
+      {"", "event", std::string(2 * std::min(depth, 12), ' ') + name + (node.overlaps ? " *" : "")},
+      {"overlaps", "", node.overlaps ? 1 : 0},
+      {"mean_s", "", number(node.mean_s)},
+      {"time_percent", profile.log().time_s ? "% of\nrun" : "% of\nthese",
+       percent(node.mean_s / profile.total_s())},
+      {"time_s", "slowest\nrank, s", number(node.time_s)},
+      {"max_over_min", "max\n/ min",
+       number(is_whole_row && logged.time_ratio > 0 ? logged.time_ratio : std::nullopt)},
+      {"count", "calls", whole(is_whole_row ? node.row->count : std::nullopt)},
+      {"gpu_flop_percent", profile.ran_on_gpu() ? "% of flops\non GPU" : "",
+       number(logged.flops_on_busiest_rank > 0 ? logged.gpu_flop_percent : std::nullopt)}};
+}
+
+const char* footnote_on(const EventNode& node) {
+  if (node.overlaps) return "* Partly inside the rows above it.";
+  if (node.row == nullptr || node.time_s) return nullptr;
+  return "Without a time, a share is what the host spent there; kernels may run on into later "
+         "events.";
+}
+
 }  // namespace
 
 Table time_by_event(const Profile& profile, double least_share) {
@@ -115,32 +151,8 @@ Table time_by_event(const Profile& profile, double least_share) {
                        const EventNode& node) {
     if (node.mean_s < least_share * total_s && node.time_s.value_or(0) < 2 * least_share * total_s)
       return;
-    const bool is_event = node.row != nullptr;
-    const LoggedRow logged = is_event ? *node.row->logged : LoggedRow{};
-    // An event in a given tree has several places, and its row sums them up.
-    const bool is_whole_row = is_event && profile.log().tree.empty();
-    table.rows.push_back(
-        {{"stage", "", stage.name},
-         {"event", "", is_event ? name : ""},
-         {"name", "", name},
-         {"depth", "", depth},
-         {"", "event",
-          std::string(2 * std::min(depth, 12), ' ') + name + (node.overlaps ? " *" : "")},
-         {"overlaps", "", node.overlaps ? 1 : 0},
-         {"mean_s", "", number(node.mean_s)},
-         {"time_percent", profile.log().time_s ? "% of\nrun" : "% of\nthese",
-          percent(node.mean_s / total_s)},
-         {"time_s", "slowest\nrank, s", number(node.time_s)},
-         {"max_over_min", "max\n/ min",
-          number(is_whole_row && logged.time_ratio > 0 ? logged.time_ratio : std::nullopt)},
-         {"count", "calls", whole(is_whole_row ? node.row->count : std::nullopt)},
-         {"gpu_flop_percent", profile.ran_on_gpu() ? "% of flops\non GPU" : "",
-          number(logged.flops_on_busiest_rank > 0 ? logged.gpu_flop_percent : std::nullopt)}});
-    const char* footnote = node.overlaps ? "* Partly inside the rows above it."
-                           : is_event && !node.time_s
-                               ? "Without a time, a share is what the host spent there; kernels "
-                                 "may run on into later events."
-                               : nullptr;
+    table.rows.push_back(row_of(profile, stage, name, depth, node));
+    const char* footnote = footnote_on(node);
     if (footnote != nullptr && !std::ranges::contains(table.footnotes, footnote))
       table.footnotes.emplace_back(footnote);
   };

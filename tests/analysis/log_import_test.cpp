@@ -112,8 +112,8 @@ TEST(PetscLog, TakesOffWhatOthersPutBeforeALine) {
        {"20:", "run.3/job.out:20:", "job.out:", " 12: ", "[1,0]<stdout>:", "> > ", "&gt; ",
         "Tue Jan  5 04:30:11 2027<stdout>:", "Jan  5 04:30:11 ", "2027-01-05T04:30:11.12Z ",
         "2027-01-05 04:30:11,5 ", "[04:30:11] 0: ", "solver-1  | ", "\x1b[0;32m", "\xc2\xa0\xa0"}) {
-    const auto logs = read_petsc_logs(prefix + "--- Event Stage 1: Solve\n" + prefix + "\n" +
-                                      prefix + product_row());
+    const auto logs = read_petsc_logs(
+        std::format("{0}--- Event Stage 1: Solve\n{0}\n{0}{1}", prefix, product_row()));
     ASSERT_EQ(logs.at(0).events.size(), 1U) << prefix;
     EXPECT_EQ(logs[0].events[0].name, "MatMult") << prefix;
     EXPECT_EQ(logs[0].events[0].stage, "Solve") << prefix;

@@ -1,3 +1,4 @@
+#include <format>
 #include <set>
 #include <sstream>
 
@@ -284,7 +285,7 @@ TEST_F(Program, RefusesAnOptionWithoutEffect) {
            {"--coarse-placement spread", "--op MG"},
            {"--list", "--matrix poisson7:4 --save-matrix m"},
            {"--json r.json", "--check-clocks"}}) {
-    const Outcome outcome = shell(R"("$TWOCLOCK" )" + option + " " + rest);
+    const Outcome outcome = shell(std::format(R"("$TWOCLOCK" {} {})", option, rest));
     EXPECT_EQ(outcome.status, 2) << option;
     EXPECT_THAT(outcome.err,
                 HasSubstr(option.substr(0, option.find_first_of(" =")) + " has no effect"));

@@ -5,6 +5,7 @@
 #include "kernels/implementations/implementations.hpp"
 #include "tests/support/machine.hpp"
 #include "tests/support/operations.hpp"
+#include "tests/support/scratch.hpp"
 
 namespace twoclock::test {
 namespace {
@@ -104,6 +105,33 @@ TEST(TunedLayouts, SortTheRowsOfGraphs) {
       EXPECT_EQ(layout, backend_is_gpu() ? "sorted rows" : on_cpu);
     }
   }
+}
+
+// Nodes have one to five unknowns, and are coupled to a few others.
+TEST(TunedLayouts, GroupTheRowsOfUnevenNodes) {
+  std::mt19937 random(2);
+  std::vector<std::int64_t> starts{0};
+  for (int node = 0; node < 900; ++node) starts.push_back(starts.back() + 1 + random() % 5);
+  std::string entries;
+  for (int node = 0; node < 900; ++node) {
+    for (int other = std::max(node - 40, 0); other < std::min(node + 40, 900);
+         other += 1 + static_cast<int>(random() % 9)) {
+      for (auto row = starts[node]; row < starts[node + 1]; ++row) {
+        for (auto column = starts[other]; column < starts[other + 1]; ++column) {
+          if (random() % 30 != 0)
+            entries += std::format("{} {} {}\n", row + 1, column + 1, random() % 99 + 1);
+        }
+      }
+    }
+  }
+  const Scratch scratch;
+  const std::string path = scratch.write(
+      "a.mtx", std::format("%%MatrixMarket matrix coordinate real general\n{0} {0} {1}\n{2}",
+                           starts.back(), std::ranges::count(entries, '\n'), entries));
+  const Problem problem = matrix_problem(open_matrix(path)).load(world());
+  for (const Precision precision : {Precision::double_, Precision::single})
+    EXPECT_EQ(checked_layout(problem, world(), precision),
+              backend_is_gpu() ? "sorted rows" : "row groups");
 }
 
 TEST(TunedLayouts, WalkALargeGridAcrossItsPlanes) {

@@ -148,68 +148,118 @@ class Clearing {
   std::int64_t cleared_;
 };
 
-// Each row of a block has a vector of sums, so that neither the block nor its mirror image needs a
-// sum across lanes.
+// One row of blocks. Each of its rows has a vector of sums, so that neither a block nor its mirror
+// image needs a sum across lanes.
 template <int kSize, class Scalar>
-void multiply_blocks(const Blocks<Scalar> a, Operands<Scalar> v) {
+class BlockRow {
+ public:
+  BlockRow(const Blocks<Scalar>& a, Operands<Scalar> v, std::int64_t row)
+      : a_(a), v_(v), row_(row) {}
+
+  template <bool kMirrored>
+  [[gnu::always_inline]] void add(std::int64_t block, std::int64_t end) {
+    if (block == end) return;
+    Row own_x[kSize];
+#pragma GCC unroll 8
+    for (int k = 0; kMirrored && k < kSize; ++k)
+      own_x[k] = Row::of([&](int /*lane*/) { return v_.x[row_ + k]; });
+    // The spare lane reads the next entry of x, except where there is none.
+    auto inner_end = end;
+    while (inner_end > block && a_.columns[inner_end - 1] + Row::kSize > v_.x_size) --inner_end;
+    for (; block < inner_end; ++block)
+      add_block<kMirrored>(block, Row::load(v_.x + a_.columns[block]), own_x);
+    for (; block < end; ++block)
+      add_block<kMirrored>(block, load_exactly(v_.x + a_.columns[block]), own_x);
+  }
+
+  [[gnu::always_inline]] void deliver() const {
+#pragma GCC unroll 8
+    for (int k = 0; k < kSize; ++k) {
+      if (row_ + k >= a_.rows.first && row_ + k < a_.rows.end)
+        v_.y[row_ + k] += sums_[k].template sum<kSize>();
+    }
+  }
+
+ private:
   // One spare lane saves splitting a row over several registers. Its sums are ignored.
   using Row = Lanes<Scalar, kSize == 3 || kSize == 7 ? kSize + 1 : kSize>;
-  const auto load_exactly = [](const Scalar* from) {
+
+  static Row load_exactly(const Scalar* from) {
     if constexpr (Row::kSize == kSize) return Row::load(from);
     return Row::of([=](int lane) { return from[std::min(lane, kSize - 1)]; });
-  };
-  constexpr std::int64_t kArea = kSize * kSize;
+  }
+
+  template <bool kMirrored>
+  [[gnu::always_inline]] void add_block(std::int64_t block, const Row& x,
+                                        const Row (&own_x)[kSize]) {
+    constexpr std::int64_t kArea = kSize * kSize;
+    const Scalar* values = a_.values + block * kArea;
+    Scalar* y = kMirrored ? v_.y + a_.columns[block] : nullptr;
+    prefetch_past<kArea>(values);
+    Row image = kMirrored ? load_exactly(y) : Row();
+#pragma GCC unroll 8
+    for (int k = 0; k < kSize; ++k) {
+      const Row entries = Row::load(values + k * kSize);
+      sums_[k] += entries * x;
+      if (kMirrored) image += entries * own_x[k];
+    }
+    if (kMirrored) image.template store<kSize>(y);
+  }
+
+  const Blocks<Scalar>& a_;
+  Operands<Scalar> v_;
+  std::int64_t row_;
+  Row sums_[kSize];
+};
+
+template <int kSize, class Scalar>
+void multiply_blocks(const Blocks<Scalar> a, Operands<Scalar> v) {
   constexpr std::int64_t kClearedAhead = 512;
   Clearing clearing(a.rows, v);
   const std::int64_t* offsets = a.offsets;
   for (auto row = a.origin; row < a.rows.end; row += kSize, offsets += 2) {
     const std::int64_t last = offsets[2] > offsets[1] ? a.columns[offsets[2] - 1] : row;
     clearing.up_to(std::min((last + kSize) | (kClearedAhead - 1), a.rows.end));
-    Row sums[kSize];
-    // The spare lane reads the next entry of x, except where there is none.
-    const auto add_blocks = [&](std::int64_t block, std::int64_t end, const auto& add) {
-      auto inner_end = end;
-      while (inner_end > block && a.columns[inner_end - 1] + Row::kSize > v.x_size) --inner_end;
-      for (; block < inner_end; ++block) add(block, Row::load(v.x + a.columns[block]));
-      for (; block < end; ++block) add(block, load_exactly(v.x + a.columns[block]));
-    };
-    add_blocks(offsets[0], offsets[1],
-               [&](std::int64_t block, const Row& x) __attribute__((always_inline)) {
-                 const Scalar* values = a.values + block * kArea;
-                 prefetch_past<kArea>(values);
-#pragma GCC unroll 8
-                 for (int k = 0; k < kSize; ++k) sums[k] += Row::load(values + k * kSize) * x;
-               });
-    Row own_x[kSize];
-    if (offsets[1] < offsets[2]) {
-#pragma GCC unroll 8
-      for (int k = 0; k < kSize; ++k)
-        own_x[k] = Row::of([&](int /*lane*/) { return v.x[row + k]; });
-    }
-    add_blocks(offsets[1], offsets[2],
-               [&](std::int64_t block, const Row& x) __attribute__((always_inline)) {
-                 const Scalar* values = a.values + block * kArea;
-                 prefetch_past<kArea>(values);
-                 Row image = load_exactly(v.y + a.columns[block]);
-#pragma GCC unroll 8
-                 for (int k = 0; k < kSize; ++k) {
-                   const Row entries = Row::load(values + k * kSize);
-                   sums[k] += entries * x;
-                   image += entries * own_x[k];
-                 }
-                 image.template store<kSize>(v.y + a.columns[block]);
-               });
-#pragma GCC unroll 8
-    for (int k = 0; k < kSize; ++k) {
-      if (row + k >= a.rows.first && row + k < a.rows.end)
-        v.y[row + k] += sums[k].template sum<kSize>();
-    }
+    BlockRow<kSize, Scalar> sums(a, v, row);
+    sums.template add<false>(offsets[0], offsets[1]);
+    sums.template add<true>(offsets[1], offsets[2]);
+    sums.deliver();
   }
 }
 
 template <class Scalar>
 void multiply_part(const Blocks<Scalar>& a, Operands<Scalar> v) {
   with_block_size(a.size, [&](auto size) { multiply_blocks<decltype(size)::value>(a, v); });
+}
+
+// A column of a group is one load, whose lanes past the group's height are ignored.
+template <class Scalar>
+void multiply_part(const RowGroups<Scalar> a, Operands<Scalar> v) {
+  using Column = Lanes<Scalar, kTallestGroup>;
+  const Scalar* values = a.values;
+  const std::int32_t* columns = a.columns;
+  const RowGroup* group = a.groups;
+  for (auto row = a.rows.first; row < a.rows.end; row += group++->height) {
+    const std::int64_t height = group->height;
+    Column sums[kColumnsAtOnce];
+    for (const auto* end = columns + group->columns; columns < end;
+         columns += kColumnsAtOnce, values += kColumnsAtOnce * height) {
+      prefetch_past<kColumnsAtOnce * kTallestGroup>(values);
+#pragma GCC unroll 4
+      for (int k = 0; k < kColumnsAtOnce; ++k)
+        sums[k] += Column::load(values + k * height) * v.x[columns[k]];
+    }
+#pragma GCC unroll 4
+    for (int k = 1; k < kColumnsAtOnce; ++k) sums[0] += sums[k];
+    if (!v.adds && row + kTallestGroup <= a.rows.end) {
+      // The next group overwrites the spare lanes.
+      sums[0].store(v.y + row);
+      continue;
+    }
+    std::array<Scalar, kTallestGroup> lanes;
+    sums[0].store(lanes.data());
+    for (int k = 0; k < height; ++k) v.y[row + k] = lanes[k] + (v.adds ? v.y[row + k] : 0);
+  }
 }
 
 // What a run prefetches apart from its values.

@@ -4,6 +4,7 @@
 
 #include "kernels/implementations/tuned/layouts/blocks.hpp"
 #include "kernels/implementations/tuned/layouts/diagonals.hpp"
+#include "kernels/implementations/tuned/layouts/row_groups.hpp"
 #include "kernels/implementations/tuned/layouts/tiles.hpp"
 
 namespace twoclock::tuned {
@@ -16,7 +17,13 @@ class Chooser {
 
   Part<Scalar, OnHost> lay_out() {
     if (auto regular = with_pattern()) return std::move(*regular);
-    return TileBuilder<Scalar, Index>(source_, tiling()).build();
+    const Tiling tiles = tiling();
+    // Mirrored tiles move half the bytes.
+    if (RowGrouper<Scalar, Index> grouper(source_);
+        suits_patterns() && !tiles.mirrored && grouper.looks_worthwhile()) {
+      if (auto groups = grouper.build()) return std::move(*groups);
+    }
+    return TileBuilder<Scalar, Index>(source_, tiles).build();
   }
 
  private:
@@ -31,12 +38,15 @@ class Chooser {
     return *symmetric_;
   }
 
+  // All layouts but tiles visit every row, and count in 32 bits.
+  bool suits_patterns() const {
+    return 2 * count_occupied_rows(source_.csr, source_.rows.first, source_.rows.end) >
+               source_.row_count() &&
+           std::max(source_.rows.end, source_.csr.column_count) <= INT32_MAX;
+  }
+
   std::optional<Part<Scalar, OnHost>> with_pattern() {
-    // These layouts visit every row, and count in 32 bits.
-    if (2 * count_occupied_rows(source_.csr, source_.rows.first, source_.rows.end) <=
-            source_.row_count() ||
-        std::max(source_.rows.end, source_.csr.column_count) > INT32_MAX)
-      return std::nullopt;
+    if (!suits_patterns()) return std::nullopt;
     if (has_few_diagonals(source_) && symmetric()) {
       // They must save a quarter of the values.
       if (auto half = whole_diagonals(source_, true, 3 * source_.nonzeros() / 4))

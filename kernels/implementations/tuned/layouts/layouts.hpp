@@ -116,6 +116,31 @@ struct Blocks {
   }
 };
 
+inline constexpr int kTallestGroup = 4;
+// A group's count of columns is padded to a multiple of this.
+inline constexpr int kColumnsAtOnce = 4;
+
+struct RowGroup {
+  std::int32_t height;
+  std::int32_t columns;
+};
+
+// For finite elements whose nodes differ in their count of unknowns. Neighbouring rows with nearly
+// the same columns share them, and are stored column by column. Spare values follow the last group.
+template <class Scalar, class Where = OnDevice>
+struct RowGroups {
+  Rows rows;
+  Array<Where, RowGroup> groups;
+  Array<Where, std::int32_t> columns;
+  Array<Where, Scalar> values;
+
+  std::string name() const { return "row groups"; }
+  template <class Place>
+  RowGroups<Scalar> placed(Place& place) const {
+    return {rows, place(groups), place(columns), place(values)};
+  }
+};
+
 // Pieces of rows from one tile, a slice of them side by side, padded to one length.
 struct Run {
   // The tile's corner.
@@ -169,7 +194,7 @@ inline constexpr int kSlicePieces = 8;
 
 template <class Scalar, class Where = OnDevice>
 using Part = std::variant<Diagonals<Scalar, Where>, DiagonalSlices<Scalar, Where>,
-                          Blocks<Scalar, Where>, Tiles<Scalar, Where>>;
+                          Blocks<Scalar, Where>, RowGroups<Scalar, Where>, Tiles<Scalar, Where>>;
 
 template <class Scalar, class Index>
 std::vector<Part<Scalar, OnHost>> lay_out_for_cpu(const Csr<Scalar, Index>& csr, int part_count);
