@@ -73,13 +73,17 @@ std::string checked_layout(const Problem& problem, const Communicator& ranks,
 TEST(TunedLayouts, FindBlocksOfAnySizeWhereverARankStarts) {
   for (int size = 2; size <= 8; ++size) {
     for (const bool symmetric : {false, true}) {
-      const Graph graph{1500 / size, size, symmetric ? size / 2 : size - 1, 20, symmetric};
+      // Only a part beyond the cache is mirrored.
+      const bool is_mirrored = symmetric && !backend_is_gpu() &&
+                               world().size() * machine().context.threads_per_rank <= 2;
+      const Graph graph{is_mirrored ? 330'000 / (size * size) : 1500 / size, size,
+                        symmetric ? size / 2 : size - 1, 20, symmetric};
       const Problem problem = matrix_of(graph, size).load(world());
       SCOPED_TRACE(std::format("{} {}", size, symmetric));
       const std::string layout = checked_layout(problem, world());
       EXPECT_THAT(layout, HasSubstr(backend_is_gpu() ? std::format("{}x1 strips", size)
                                                      : std::format("{0}x{0} blocks", size)));
-      EXPECT_EQ(layout.starts_with("upper"), symmetric && !backend_is_gpu());
+      EXPECT_EQ(layout.starts_with("upper"), is_mirrored);
       checked_layout(problem, world(), Precision::single);
     }
   }
@@ -152,19 +156,20 @@ ProblemSource spoilt(ProblemSource source, double factor) {
 
 TEST(TunedLayouts, MirrorOnlyWhatIsExactlySymmetric) {
   const bool on_gpu = backend_is_gpu();
-  // A GPU mirrors strips only in a far larger matrix.
   for (const auto& [name, mirrored, whole] :
        {std::tuple{"poisson27:32:symmetric", "upper diagonals",
                    on_gpu ? "diagonals" : "diagonal slices"},
-        {"elasticity:6:symmetric", on_gpu ? "3x1 strips" : "upper 3x3 blocks",
-         on_gpu ? "3x1 strips" : "3x3 blocks"}}) {
+        {"elasticity:17:symmetric", "upper 3x3 blocks", "3x3 blocks"}}) {
+    // A GPU, or many threads, mirror blocks only in a far larger matrix.
+    if (std::string(whole).contains("blocks") && (on_gpu || machine().context.threads_per_rank > 2))
+      continue;
     for (const double factor : {1.0, 1 + 1e-15, 0.0}) {
       const Problem problem =
           spoilt(matrix_problem(open_matrix(name)), factor).load(Communicator::self());
       const std::string layout = checked_layout(problem, Communicator::self());
       // Each thread has a part of its own, and only one part is spoilt.
       EXPECT_THAT(layout, testing::EndsWith(factor == 1 ? mirrored : whole)) << factor;
-      EXPECT_EQ(layout == mirrored, factor == 1 || std::string(mirrored) == whole) << factor;
+      EXPECT_EQ(layout == mirrored, factor == 1) << factor;
     }
   }
 }

@@ -54,16 +54,20 @@ void add_diagonals(const Diagonals<Scalar>& a, Operands<Scalar> v, int done, Row
   for (int k = 0; k < kCount; ++k)
     diagonals[k] = k < kCount / 2 ? done + k : a.count - done - kCount + k;
   const bool adds = v.adds || done > 0;
-  if (rows.first + a.shifts[diagonals.front()] >= 0 &&
-      rows.end + a.shifts[diagonals.back()] <= v.x_size)
-    return adds ? pass_over_diagonals<true>(a, v, diagonals, rows)
-                : pass_over_diagonals<false>(a, v, diagonals, rows);
+  const std::int64_t first = std::clamp(-a.shifts[diagonals.front()], rows.first, rows.end);
+  const Rows inner{first, std::clamp(v.x_size - a.shifts[diagonals.back()], first, rows.end)};
+  if (inner.first < inner.end)
+    adds ? pass_over_diagonals<true>(a, v, diagonals, inner)
+         : pass_over_diagonals<false>(a, v, diagonals, inner);
   // Near the first and last rows a diagonal reaches only some of them, or none.
-  if (!adds) std::fill(v.y + rows.first, v.y + rows.end, 0);
-  for (const int one : diagonals) {
-    const Rows reached{std::max(rows.first, -a.shifts[one]),
-                       std::min(rows.end, v.x_size - a.shifts[one])};
-    if (reached.first < reached.end) pass_over_diagonals<true>(a, v, std::array{one}, reached);
+  for (const Rows edge : {Rows{rows.first, inner.first}, Rows{inner.end, rows.end}}) {
+    if (edge.first == edge.end) continue;
+    if (!adds) std::fill(v.y + edge.first, v.y + edge.end, 0);
+    for (const int one : diagonals) {
+      const Rows reached{std::max(edge.first, -a.shifts[one]),
+                         std::min(edge.end, v.x_size - a.shifts[one])};
+      if (reached.first < reached.end) pass_over_diagonals<true>(a, v, std::array{one}, reached);
+    }
   }
 }
 
@@ -241,6 +245,10 @@ void multiply_part(const RowGroups<Scalar> a, Operands<Scalar> v) {
   const RowGroup* group = a.groups;
   for (auto row = a.rows.first; row < a.rows.end; row += group++->height) {
     const std::int64_t height = group->height;
+    if (group->columns == 0) {
+      if (!v.adds) std::fill_n(v.y + row, height, 0);
+      continue;
+    }
     Column sums[kColumnsAtOnce];
     for (const auto* end = columns + group->columns; columns < end;
          columns += kColumnsAtOnce, values += kColumnsAtOnce * height) {
@@ -260,6 +268,16 @@ void multiply_part(const RowGroups<Scalar> a, Operands<Scalar> v) {
     sums[0].store(lanes.data());
     for (int k = 0; k < height; ++k) v.y[row + k] = lanes[k] + (v.adds ? v.y[row + k] : 0);
   }
+}
+
+// Two neighbouring indices take one load, and loads are what tiles in cache are bound by.
+inline std::size_t index_in_pair(const std::uint16_t* indices, int lane) {
+  std::uint32_t pair = 0;
+  std::memcpy(&pair, indices + (lane & ~1), sizeof pair);
+  // Otherwise the compiler goes back to two loads.
+  asm("" : "+r"(pair));
+  return (lane % 2 == 0) == (std::endian::native == std::endian::little) ? pair & 0xffffU
+                                                                         : pair >> 16U;
 }
 
 // What a run prefetches apart from its values.
@@ -287,13 +305,15 @@ void multiply_run(const Tiles<Scalar>& a, const Run run, Operands<Scalar> v) {
     }
     if (kMirrored) own_x = Pieces::of([&](int lane) { return v.x[run.first_row + rows[lane]]; });
     for (int step = 0; step < run.length; ++step, values += kSlicePieces, columns += kSlicePieces) {
-      prefetch_past<kSlicePieces>(values);
+      if (kAhead != Ahead::nothing) prefetch_past<kSlicePieces>(values);
       const Pieces entries = Pieces::load(values);
       if (kAhead != Ahead::nothing) prefetch_past<kSlicePieces>(columns);
       if (kAhead == Ahead::entries) {
         for (int lane = 0; lane < kSlicePieces; ++lane) prefetch(x, columns[kColumnsAhead + lane]);
       }
-      sums += entries * Pieces::of([&](int lane) { return x[columns[lane]]; });
+      sums += entries * Pieces::of([&](int lane) {
+                return x[kAhead == Ahead::nothing ? index_in_pair(columns, lane) : columns[lane]];
+              });
       if (kMirrored) add_to(v.y + run.first_column, columns, entries * own_x);
     }
     add_to(v.y + run.first_row, rows, sums);

@@ -58,9 +58,7 @@ double sampled_block_bytes(const Source<Scalar, Index>& source, const BlockGrid&
   double blocks = 0;
   double entries = 0;
   for_samples(source.nonzeros(), 12, [&](std::int64_t sample) {
-    const auto& offsets = source.csr.offsets;
-    const auto row = std::ranges::upper_bound(offsets, source.begin(source.rows.first) + sample) -
-                     offsets.begin() - 1;
+    const std::int64_t row = source.row_of(sample);
     const std::int64_t first = single_rows ? row : grid.first_row(row);
     const Rows rows{std::max(first, source.rows.first), std::min(first + height, source.rows.end)};
     by_block(

@@ -20,7 +20,7 @@ class Chooser {
     const Tiling tiles = tiling();
     // Mirrored tiles move half the bytes.
     if (RowGrouper<Scalar, Index> grouper(source_);
-        suits_patterns() && !tiles.mirrored && grouper.looks_worthwhile()) {
+        fits_32_bits() && !tiles.mirrored && grouper.looks_worthwhile()) {
       if (auto groups = grouper.build()) return std::move(*groups);
     }
     return TileBuilder<Scalar, Index>(source_, tiles).build();
@@ -38,15 +38,25 @@ class Chooser {
     return *symmetric_;
   }
 
-  // All layouts but tiles visit every row, and count in 32 bits.
-  bool suits_patterns() const {
-    return 2 * count_occupied_rows(source_.csr, source_.rows.first, source_.rows.end) >
-               source_.row_count() &&
-           std::max(source_.rows.end, source_.csr.column_count) <= INT32_MAX;
+  // While a matrix stays in cache, a mirrored entry's store costs more than its bytes.
+  bool repays_mirroring() {
+    constexpr std::int64_t kMirroredFromBytes = std::int64_t{4} << 20;
+    return source_.nonzeros() * static_cast<std::int64_t>(sizeof(Scalar) + sizeof(std::uint16_t)) >
+               kMirroredFromBytes &&
+           symmetric();
+  }
+
+  // All layouts but tiles need that.
+  bool fits_32_bits() const {
+    return std::max(source_.rows.end, source_.csr.column_count) <= INT32_MAX;
   }
 
   std::optional<Part<Scalar, OnHost>> with_pattern() {
-    if (!suits_patterns()) return std::nullopt;
+    // These layouts visit every row.
+    if (2 * count_occupied_rows(source_.csr, source_.rows.first, source_.rows.end) <=
+            source_.row_count() ||
+        !fits_32_bits())
+      return std::nullopt;
     if (has_few_diagonals(source_) && symmetric()) {
       // They must save a quarter of the values.
       if (auto half = whole_diagonals(source_, true, 3 * source_.nonzeros() / 4))
@@ -56,7 +66,7 @@ class Chooser {
                                                        static_cast<double>(source_.nonzeros()));
     const double slice_bytes = sampled_slice_bytes(source_, kPerLine<Scalar>);
     if (const auto grid = find_block_grid(source_, std::min(kMostBytes, slice_bytes))) {
-      if (auto blocks = blocks_on(*grid, source_, symmetric(), most_values))
+      if (auto blocks = blocks_on(*grid, source_, repays_mirroring(), most_values))
         return std::move(*blocks);
     }
     // The sample is rough, so slices that look a little too large are still tried.
@@ -85,15 +95,10 @@ class Chooser {
               .longest_piece = 512,
               .mirrored = false,
               .by_panels = false};
-    // While a matrix stays in cache, a mirrored entry's store costs more than its bytes.
-    constexpr std::int64_t kMirroredFromBytes = std::int64_t{4} << 20;
-    const bool large =
-        source_.nonzeros() * static_cast<std::int64_t>(sizeof(Scalar) + sizeof(std::uint16_t)) >
-        kMirroredFromBytes;
     return {.height = kBandRows,
             .width_bits = 16,
             .longest_piece = 512,
-            .mirrored = large && symmetric(),
+            .mirrored = repays_mirroring(),
             .by_panels = false};
   }
 

@@ -120,6 +120,7 @@ inline constexpr int kTallestGroup = 4;
 // A group's count of columns is padded to a multiple of this.
 inline constexpr int kColumnsAtOnce = 4;
 
+// A run of empty rows is one group, of any height.
 struct RowGroup {
   std::int32_t height;
   std::int32_t columns;
@@ -130,6 +131,7 @@ struct RowGroup {
 template <class Scalar, class Where = OnDevice>
 struct RowGroups {
   Rows rows;
+  std::int64_t skipped_rows;
   Array<Where, RowGroup> groups;
   Array<Where, std::int32_t> columns;
   Array<Where, Scalar> values;
@@ -137,7 +139,7 @@ struct RowGroups {
   std::string name() const { return "row groups"; }
   template <class Place>
   RowGroups<Scalar> placed(Place& place) const {
-    return {rows, place(groups), place(columns), place(values)};
+    return {rows, skipped_rows, place(groups), place(columns), place(values)};
   }
 };
 

@@ -21,8 +21,8 @@ class RowGrouper {
     double nonzeros = 0;
     double columns = 0;
     double values = 0;
-    for_samples(source_.row_count(), 16, [&](std::int64_t sample) {
-      std::int64_t row = source_.rows.first + sample;
+    for_samples(source_.nonzeros(), 16, [&](std::int64_t sample) {
+      std::int64_t row = source_.row_of(sample);
       for (int group = 0; group < kGroupsInASample && row < source_.rows.end; ++group) {
         const int height = start_group(row);
         nonzeros += static_cast<double>(source_.begin(row + height) - source_.begin(row));
@@ -38,7 +38,7 @@ class RowGrouper {
   std::optional<RowGroups<Scalar, OnHost>> build() {
     const auto most_values =
         static_cast<std::int64_t>(kMostFill * 1.1 * static_cast<double>(source_.nonzeros()));
-    RowGroups<Scalar, OnHost> built{source_.rows, {}, {}, {}};
+    RowGroups<Scalar, OnHost> built{source_.rows, 0, {}, {}, {}};
     built.values.reserve(most_values + kTallestGroup);
     built.columns.reserve(source_.nonzeros());
     for (auto row = source_.rows.first; row < source_.rows.end; row += built.groups.back().height) {
@@ -47,7 +47,8 @@ class RowGrouper {
       if (first_value + padded_columns() * height > most_values) return std::nullopt;
       built.groups.push_back({height, static_cast<std::int32_t>(padded_columns())});
       built.values.resize(first_value + padded_columns() * height, 0);
-      for (int k = 0; k < height; ++k)
+      if (columns_.empty()) built.skipped_rows += height;
+      for (int k = 0; k < height && !columns_.empty(); ++k)
         copy_row(row + k, built.values.data() + first_value + k, height);
       built.columns.append_range(columns_);
       built.columns.resize(built.columns.size() + padded_columns() - columns_.size(),
@@ -75,8 +76,10 @@ class RowGrouper {
     constexpr double kMostGroupFill = 1.25;
     columns_.assign_range(columns_of(first));
     int height = 1;
-    for (; height < kTallestGroup && first + height < source_.rows.end; ++height) {
+    for (; (height < kTallestGroup || columns_.empty()) && first + height < source_.rows.end;
+         ++height) {
       const auto own = columns_of(first + height);
+      if (own.empty() != columns_.empty()) break;
       if (std::ranges::equal(own, columns_)) continue;
       merged_.resize(columns_.size() + own.size());
       merged_.erase(std::ranges::set_union(columns_, own, merged_.begin()).out, merged_.end());

@@ -22,6 +22,12 @@ struct Source {
     return {first, std::min(first + most, rows.end)};
   }
 
+  // Entries count from the part's first.
+  std::int64_t row_of(std::int64_t entry) const {
+    return std::ranges::upper_bound(csr.offsets, begin(rows.first) + entry) - csr.offsets.begin() -
+           1;
+  }
+
   // Hands `visit` stretches of these rows, on all threads.
   template <class Visit>
   void in_stretches(const Visit& visit) const {
