@@ -46,7 +46,13 @@ class Lanes {
   template <int kFirstLanes = kCount>
   void store(Scalar* to) const {
     const Head head = head_;
-    std::memcpy(to, &head, std::min(kFirstLanes, kHead) * sizeof(Scalar));
+    if constexpr (kFirstLanes >= kHead) {
+      std::memcpy(to, &head, sizeof head);
+    } else {
+      // Copying part of a register would take it through the stack.
+#pragma GCC unroll 8
+      for (int lane = 0; lane < kFirstLanes; ++lane) to[lane] = head[lane];
+    }
     if constexpr (kFirstLanes > kHead) tail_.template store<kFirstLanes - kHead>(to + kHead);
   }
 

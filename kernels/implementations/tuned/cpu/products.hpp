@@ -167,11 +167,11 @@ class BlockRow {
 #pragma GCC unroll 8
     for (int k = 0; kMirrored && k < kSize; ++k)
       own_x[k] = Row::of([&](int /*lane*/) { return v_.x[row_ + k]; });
-    // The spare lane reads the next entry of x, except where there is none.
-    auto inner_end = end;
-    while (inner_end > block && a_.columns[inner_end - 1] + Row::kSize > v_.x_size) --inner_end;
-    for (; block < inner_end; ++block)
-      add_block<kMirrored>(block, Row::load(v_.x + a_.columns[block]), own_x);
+    // The spare lane reads the next entry of x, except in a row that reaches its end.
+    if (a_.columns[end - 1] + Row::kSize <= v_.x_size) {
+      for (; block < end; ++block)
+        add_block<kMirrored>(block, Row::load(v_.x + a_.columns[block]), own_x);
+    }
     for (; block < end; ++block)
       add_block<kMirrored>(block, load_exactly(v_.x + a_.columns[block]), own_x);
   }
@@ -270,14 +270,20 @@ void multiply_part(const RowGroups<Scalar> a, Operands<Scalar> v) {
   }
 }
 
-// Two neighbouring indices take one load, and loads are what tiles in cache are bound by.
+// Hides how a value was computed. Otherwise GCC 16 adds a tile's corner to every index, instead of
+// once to the array's address.
+template <class T>
+T opaque(T value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
+// Two neighbouring indices take one load, and loads are what tiles are bound by.
 inline std::size_t index_in_pair(const std::uint16_t* indices, int lane) {
   std::uint32_t pair = 0;
   std::memcpy(&pair, indices + (lane & ~1), sizeof pair);
-  // Otherwise the compiler goes back to two loads.
-  asm("" : "+r"(pair));
-  return (lane % 2 == 0) == (std::endian::native == std::endian::little) ? pair & 0xffffU
-                                                                         : pair >> 16U;
+  const bool is_low_half = (lane % 2 == 0) == (std::endian::native == std::endian::little);
+  return is_low_half ? opaque(pair) & 0xffffU : opaque(pair) >> 16U;
 }
 
 // What a run prefetches apart from its values.
@@ -286,13 +292,17 @@ enum class Ahead { nothing, band, entries };
 template <bool kMirrored, Ahead kAhead, class Scalar>
 void multiply_run(const Tiles<Scalar>& a, const Run run, Operands<Scalar> v) {
   using Pieces = Lanes<Scalar, kSlicePieces>;
-  const Scalar* x = v.x + run.first_column;
+  const Scalar* x = opaque(v.x + run.first_column);
+  Scalar* y = opaque(v.y + run.first_row);
+  // For mirror images.
+  const Scalar* x_by_row = kMirrored ? opaque(v.x + run.first_row) : nullptr;
+  Scalar* y_by_column = kMirrored ? opaque(v.y + run.first_column) : nullptr;
   const Scalar* values = a.values + run.first_entry;
   const std::uint16_t* columns = a.columns + run.first_entry;
   const std::uint16_t* rows = a.piece_rows + run.first_piece;
-  const auto add_to = [](Scalar* y, const auto* places, const Pieces& terms) {
+  const auto add_to = [](Scalar* to, const auto* places, const Pieces& terms) {
 #pragma GCC unroll 8
-    for (int lane = 0; lane < kSlicePieces; ++lane) y[places[lane]] += terms[lane];
+    for (int lane = 0; lane < kSlicePieces; ++lane) to[places[lane]] += terms[lane];
   };
   for (const auto* end = rows + run.pieces; rows < end; rows += kSlicePieces) {
     Pieces sums;
@@ -303,7 +313,7 @@ void multiply_run(const Tiles<Scalar>& a, const Run run, Operands<Scalar> v) {
       prefetch(v.x, next);
       if (kMirrored) prefetch(v.y, next);
     }
-    if (kMirrored) own_x = Pieces::of([&](int lane) { return v.x[run.first_row + rows[lane]]; });
+    if (kMirrored) own_x = Pieces::of([&](int lane) { return x_by_row[rows[lane]]; });
     for (int step = 0; step < run.length; ++step, values += kSlicePieces, columns += kSlicePieces) {
       if (kAhead != Ahead::nothing) prefetch_past<kSlicePieces>(values);
       const Pieces entries = Pieces::load(values);
@@ -312,11 +322,11 @@ void multiply_run(const Tiles<Scalar>& a, const Run run, Operands<Scalar> v) {
         for (int lane = 0; lane < kSlicePieces; ++lane) prefetch(x, columns[kColumnsAhead + lane]);
       }
       sums += entries * Pieces::of([&](int lane) {
-                return x[kAhead == Ahead::nothing ? index_in_pair(columns, lane) : columns[lane]];
+                return x[kMirrored ? columns[lane] : index_in_pair(columns, lane)];
               });
-      if (kMirrored) add_to(v.y + run.first_column, columns, entries * own_x);
+      if (kMirrored) add_to(y_by_column, columns, entries * own_x);
     }
-    add_to(v.y + run.first_row, rows, sums);
+    add_to(y, rows, sums);
   }
 }
 
