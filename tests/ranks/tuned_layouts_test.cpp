@@ -144,6 +144,15 @@ TEST(TunedLayouts, WalkALargeGridAcrossItsPlanes) {
   EXPECT_EQ(checked_layout(problem, world()), "upper diagonals");
 }
 
+TEST(TunedLayouts, MultiplyWhatNoCacheHolds) {
+  if (world().size() > 1 || backend_is_gpu()) GTEST_SKIP() << "one CPU rank shows it";
+  for (const char* name : {"poisson27:71:unsymmetric", "elasticity:34:unsymmetric"}) {
+    const Problem problem = matrix_problem(open_matrix(name)).load(world());
+    Trial trial(operation_named("MatMult"), make_tuned, problem, {*machine().backend, world()});
+    EXPECT_EQ(trial.check(Inputs::changed).mismatch, "") << name;
+  }
+}
+
 // With the value of one entry below the diagonal multiplied by `factor`.
 ProblemSource spoilt(ProblemSource source, double factor) {
   source.matrix.read = [read = source.matrix.read, factor](const Loading& loading) {

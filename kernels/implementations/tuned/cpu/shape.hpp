@@ -8,7 +8,8 @@
 
 #include "kernels/distributed/local_kernels.hpp"
 #include "kernels/implementations/entry_formula.hpp"
-#include "kernels/implementations/tuned/cpu/products.hpp"
+#include "kernels/implementations/tuned/cpu/indexed_products.hpp"
+#include "kernels/implementations/tuned/cpu/stencil_products.hpp"
 #include "kernels/implementations/tuned/sweeps.hpp"
 
 namespace twoclock::tuned {

@@ -1,139 +1,15 @@
 #pragma once
 
-// One thread's part of a product, for each layout.
+// One thread's part of a product, for the layouts that look x up by stored columns.
 
 #include <algorithm>
 #include <array>
 
 #include "kernels/implementations/tuned/cpu/lanes.hpp"
+#include "kernels/implementations/tuned/cpu/prefetch.hpp"
 #include "kernels/implementations/tuned/layouts/layouts.hpp"
 
 namespace twoclock::tuned {
-
-// Beyond this a part is taken not to stay near its core from one product to the next.
-inline constexpr std::int64_t kStreamedFromValues = 1 << 19;
-
-// The place may lie past the array, where a pointer must not be moved.
-template <class T>
-void prefetch(const T* array, std::int64_t index) {
-  const auto address = reinterpret_cast<std::uintptr_t>(array) + index * sizeof(T);
-  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
-}
-
-// Loops with other loads between a stream's do not run far enough ahead by themselves.
-template <int kCount, class T>
-void prefetch_past(const T* stream) {
-  constexpr int kDistance = 1024;
-#pragma GCC unroll 8
-  for (int index = 0; index < kCount; index += kPerLine<T>) prefetch(stream, kDistance + index);
-}
-
-template <bool kAdds, std::size_t kCount, class Scalar>
-void pass_over_diagonals(const Diagonals<Scalar>& a, Operands<Scalar> v,
-                         const std::array<int, kCount>& diagonals, Rows rows) {
-  std::array<const Scalar*, kCount> values;
-  std::array<const Scalar*, kCount> x;
-  for (std::size_t k = 0; k < kCount; ++k) {
-    values[k] = a.values + (a.starts[diagonals[k]] + rows.first - a.rows.first);
-    x[k] = v.x + (a.shifts[diagonals[k]] + rows.first);
-  }
-  Scalar* y = v.y + rows.first;
-#pragma omp simd
-  for (std::int64_t i = 0; i < rows.end - rows.first; ++i) {
-    Scalar sum = kAdds ? y[i] : 0;
-    for (std::size_t k = 0; k < kCount; ++k) sum += values[k][i] * x[k][i];
-    y[i] = sum;
-  }
-}
-
-// Adds the outermost kCount diagonals but for `done` on each side. A diagonal comes from memory and
-// its mirror image from cache, so taking them together keeps the memory busy.
-template <int kCount, class Scalar>
-void add_diagonals(const Diagonals<Scalar>& a, Operands<Scalar> v, int done, Rows rows) {
-  std::array<int, kCount> diagonals;
-  for (int k = 0; k < kCount; ++k)
-    diagonals[k] = k < kCount / 2 ? done + k : a.count - done - kCount + k;
-  const bool adds = v.adds || done > 0;
-  const std::int64_t first = std::clamp(-a.shifts[diagonals.front()], rows.first, rows.end);
-  const Rows inner{first, std::clamp(v.x_size - a.shifts[diagonals.back()], first, rows.end)};
-  if (inner.first < inner.end)
-    adds ? pass_over_diagonals<true>(a, v, diagonals, inner)
-         : pass_over_diagonals<false>(a, v, diagonals, inner);
-  // Near the first and last rows a diagonal reaches only some of them, or none.
-  for (const Rows edge : {Rows{rows.first, inner.first}, Rows{inner.end, rows.end}}) {
-    if (edge.first == edge.end) continue;
-    if (!adds) std::fill(v.y + edge.first, v.y + edge.end, 0);
-    for (const int one : diagonals) {
-      const Rows reached{std::max(edge.first, -a.shifts[one]),
-                         std::min(edge.end, v.x_size - a.shifts[one])};
-      if (reached.first < reached.end) pass_over_diagonals<true>(a, v, std::array{one}, reached);
-    }
-  }
-}
-
-// Some rows of y stay in cache while a few diagonals at a time pass over them. All at once would be
-// more streams than the prefetcher follows, and take twice as long.
-template <class Scalar>
-void multiply_rows(const Diagonals<Scalar>& a, Operands<Scalar> v, Rows rows) {
-  int done = 0;
-  for (; a.count - 2 * done > 7; done += 3) add_diagonals<6>(a, v, done, rows);
-  with_block_size<1>(a.count - 2 * done,
-                     [&](auto count) { add_diagonals<decltype(count)::value>(a, v, done, rows); });
-}
-
-// A large grid is walked in columns across its planes, so that the mirror images from the plane
-// before are still near the core. Streams from memory must be longer than those from cache.
-template <class Scalar>
-void multiply_part(const Diagonals<Scalar> a, Operands<Scalar> v) {
-  const std::int64_t size = a.rows.end - a.rows.first;
-  const bool streams = size * a.count > 2 * kStreamedFromValues;
-  const std::int64_t most_rows = (streams ? 32768 : 8192) / sizeof(Scalar);
-  const std::int64_t farthest = a.shifts[a.count - 1] / kPerLine<Scalar> * kPerLine<Scalar>;
-  const std::int64_t plane = streams && farthest > 2 * most_rows ? std::min(farthest, size) : size;
-  const std::int64_t columns = (plane + most_rows - 1) / most_rows;
-  const std::int64_t width = (plane / columns / kPerLine<Scalar> + 1) * kPerLine<Scalar>;
-  for (std::int64_t left = 0; left < plane; left += width) {
-    for (auto first = a.rows.first + left; first < a.rows.end; first += plane)
-      multiply_rows(a, v, {first, std::min(first + std::min(width, plane - left), a.rows.end)});
-  }
-}
-
-template <class Scalar>
-void multiply_part(const DiagonalSlices<Scalar> a, Operands<Scalar> v) {
-  constexpr int kHeight = kPerLine<Scalar>;
-  using Line = Lanes<Scalar, kHeight>;
-  const Slice* slice = a.slices;
-  for (auto row = a.rows.first; row < a.rows.end; row += kHeight, ++slice) {
-    const std::int64_t count = slice[1].first_diagonal - slice->first_diagonal;
-    const std::int32_t* shifts = a.shifts + slice->first_shift;
-    const Scalar* values = a.values + std::int64_t{slice->first_diagonal} * kHeight;
-    const std::int64_t height = std::min<std::int64_t>(kHeight, a.rows.end - row);
-    Line sums;
-    const auto add = [&](std::int64_t diagonal, const Line& x) {
-      prefetch_past<kHeight>(values + diagonal * kHeight);
-      sums += Line::load(values + diagonal * kHeight) * x;
-    };
-    if (count > 0 && row + shifts[0] >= 0 && row + shifts[count - 1] + kHeight <= v.x_size) {
-      for (std::int64_t diagonal = 0; diagonal < count; ++diagonal)
-        add(diagonal, Line::load(v.x + row + shifts[diagonal]));
-    } else {
-      for (std::int64_t diagonal = 0; diagonal < count; ++diagonal) {
-        add(diagonal, Line::of([&](int lane) {
-              return v.x[std::clamp<std::int64_t>(row + lane + shifts[diagonal], 0, v.x_size - 1)];
-            }));
-      }
-    }
-    if (height == kHeight) {
-      if (v.adds) sums += Line::load(v.y + row);
-      sums.store(v.y + row);
-    } else {
-      std::array<Scalar, kHeight> last;
-      sums.store(last.data());
-      for (int lane = 0; lane < height; ++lane)
-        v.y[row + lane] = last[lane] + (v.adds ? v.y[row + lane] : 0);
-    }
-  }
-}
 
 // Zeroes y just ahead of the sums that go into it, while that is in cache.
 template <class Scalar>
@@ -154,7 +30,7 @@ class Clearing {
 
 // One row of blocks. Each of its rows has a vector of sums, so that neither a block nor its mirror
 // image needs a sum across lanes.
-template <int kSize, class Scalar>
+template <int kSize, bool kFromMemory, class Scalar>
 class BlockRow {
  public:
   BlockRow(const Blocks<Scalar>& a, Operands<Scalar> v, std::int64_t row)
@@ -199,7 +75,7 @@ class BlockRow {
     constexpr std::int64_t kArea = kSize * kSize;
     const Scalar* values = a_.values + block * kArea;
     Scalar* y = kMirrored ? v_.y + a_.columns[block] : nullptr;
-    prefetch_past<kArea>(values);
+    prefetch_values<kArea, kFromMemory>(values);
     Row image = kMirrored ? load_exactly(y) : Row();
 #pragma GCC unroll 8
     for (int k = 0; k < kSize; ++k) {
@@ -216,7 +92,7 @@ class BlockRow {
   Row sums_[kSize];
 };
 
-template <int kSize, class Scalar>
+template <int kSize, bool kFromMemory, class Scalar>
 void multiply_blocks(const Blocks<Scalar> a, Operands<Scalar> v) {
   constexpr std::int64_t kClearedAhead = 512;
   Clearing clearing(a.rows, v);
@@ -224,16 +100,22 @@ void multiply_blocks(const Blocks<Scalar> a, Operands<Scalar> v) {
   for (auto row = a.origin; row < a.rows.end; row += kSize, offsets += 2) {
     const std::int64_t last = offsets[2] > offsets[1] ? a.columns[offsets[2] - 1] : row;
     clearing.up_to(std::min((last + kSize) | (kClearedAhead - 1), a.rows.end));
-    BlockRow<kSize, Scalar> sums(a, v, row);
+    BlockRow<kSize, kFromMemory, Scalar> sums(a, v, row);
     sums.template add<false>(offsets[0], offsets[1]);
-    sums.template add<true>(offsets[1], offsets[2]);
+    if constexpr (!kFromMemory) sums.template add<true>(offsets[1], offsets[2]);
     sums.deliver();
   }
 }
 
 template <class Scalar>
 void multiply_part(const Blocks<Scalar>& a, Operands<Scalar> v) {
-  with_block_size(a.size, [&](auto size) { multiply_blocks<decltype(size)::value>(a, v); });
+  // Mirrored blocks are bound by their arithmetic.
+  const bool from_memory =
+      !a.mirrored && comes_from_memory<Scalar>(a.block_count * a.size * a.size);
+  with_block_size(a.size, [&](auto size) {
+    constexpr int kSize = decltype(size)::value;
+    from_memory ? multiply_blocks<kSize, true>(a, v) : multiply_blocks<kSize, false>(a, v);
+  });
 }
 
 // A column of a group is one load, whose lanes past the group's height are ignored.
@@ -292,6 +174,8 @@ enum class Ahead { nothing, band, entries };
 template <bool kMirrored, Ahead kAhead, class Scalar>
 void multiply_run(const Tiles<Scalar>& a, const Run run, Operands<Scalar> v) {
   using Pieces = Lanes<Scalar, kSlicePieces>;
+  // Further ahead, the streams would push x out of the first-level cache.
+  constexpr int kDistance = 256;
   const Scalar* x = opaque(v.x + run.first_column);
   Scalar* y = opaque(v.y + run.first_row);
   // For mirror images.
@@ -315,9 +199,9 @@ void multiply_run(const Tiles<Scalar>& a, const Run run, Operands<Scalar> v) {
     }
     if (kMirrored) own_x = Pieces::of([&](int lane) { return x_by_row[rows[lane]]; });
     for (int step = 0; step < run.length; ++step, values += kSlicePieces, columns += kSlicePieces) {
-      if (kAhead != Ahead::nothing) prefetch_past<kSlicePieces>(values);
+      if (kAhead != Ahead::nothing) prefetch_past<kSlicePieces, kDistance>(values);
       const Pieces entries = Pieces::load(values);
-      if (kAhead != Ahead::nothing) prefetch_past<kSlicePieces>(columns);
+      if (kAhead != Ahead::nothing) prefetch_past<kSlicePieces, kDistance>(columns);
       if (kAhead == Ahead::entries) {
         for (int lane = 0; lane < kSlicePieces; ++lane) prefetch(x, columns[kColumnsAhead + lane]);
       }
