@@ -176,7 +176,7 @@ TEST(Operations, TunedWritesLongOutputsPastTheCaches) {
   if (world().size() > 1 || backend_is_gpu()) GTEST_SKIP() << "one CPU rank shows it";
   const Problem problem =
       vector_problem(std::min(machine().context.threads_per_rank, 4) * 4'200'001).load(world());
-  for (const char* name : {"VecSet", "VecWAXPY", "VecPointwiseMult"}) {
+  for (const char* name : {"VecSet", "VecCopy", "VecWAXPY", "VecPointwiseMult"}) {
     Trial trial(operation_named(name), make_tuned, problem, {*machine().backend, world()});
     EXPECT_EQ(trial.check(Inputs::changed).mismatch, "") << name;
   }

@@ -99,7 +99,8 @@ void map_range(std::int64_t first, std::int64_t end, const Sweep sweep) {
 
 // An output that is not read, and too long for any cache, goes straight to memory.
 template <class Scalar, Entrywise op>
-  requires(op == Entrywise::set || op == Entrywise::waxpy || op == Entrywise::pointwise_mult)
+  requires(op == Entrywise::set || op == Entrywise::copy || op == Entrywise::waxpy ||
+           op == Entrywise::pointwise_mult)
 void map_range(std::int64_t first, std::int64_t end,
                const Assign<Scalar, EntryFormula<op, Scalar>> sweep) {
   constexpr std::int64_t kBeyondCacheBytes = std::int64_t{32} << 20;
@@ -115,14 +116,12 @@ void map_range(std::int64_t first, std::int64_t end,
     }
     finish_stores_past_caches();
   }
-  map_range<decltype(sweep)>(first, end, sweep);
-}
-
-// The C library does the same for a copy.
-template <class Scalar>
-void map_range(std::int64_t first, std::int64_t end,
-               const Assign<Scalar, EntryFormula<Entrywise::copy, Scalar>> sweep) {
-  std::copy(sweep.value.x + first, sweep.value.x + end, sweep.y + first);
+  if constexpr (op == Entrywise::copy) {
+    // The C library can write whole cache lines without reading them first.
+    std::copy(sweep.value.x + first, sweep.value.x + end, sweep.y + first);
+  } else {
+    map_range<decltype(sweep)>(first, end, sweep);
+  }
 }
 
 class CpuShape {
