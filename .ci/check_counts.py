@@ -55,7 +55,8 @@ for matrix, least_bytes in [
     nonzeros = result["problem"]["nonzeros"]
     print(
         f"{matrix}: {result['layout']}, {stored_bytes(result) / nonzeros:.1f} bytes stored and "
-        f"{sector_bytes(ours) / nonzeros:.1f} in sectors for each nonzero (Kokkos Kernels {sector_bytes(theirs) / nonzeros:.1f}), "
+        f"{sector_bytes(ours) / nonzeros:.1f} in sectors for each nonzero "
+        f"(Kokkos Kernels {sector_bytes(theirs) / nonzeros:.1f}), "
         f"{ours['active_lanes']} of the lanes ({theirs['active_lanes']})"
     )
     assert stored_bytes(result) <= 1.1 * least_bytes * nonzeros

@@ -3,8 +3,6 @@
 // The matrix layouts of `tuned` on a GPU. The whole matrix is one part, and neighbouring lanes of a
 // warp find their values side by side.
 
-
-
 #include "kernels/implementations/tuned/layouts/layouts.hpp"
 
 namespace twoclock::tuned {
