@@ -157,15 +157,16 @@ TEST(Solvers, GmresAndBiCgStabHavePetscsHistories) {
   if (backend_is_gpu() || !petsc_serves({*machine().backend, world()}))
     GTEST_SKIP() << "needs PETSc";
   // GMRES restarts twice. BiCGStab magnifies rounding, and so stops sooner.
-  for (const auto& [method, matrix, iterations] : {std::tuple{"GMRES", "poisson7:23", 70}, {"GMRES", "poisson7:9:unsymmetric", 20}, {"BiCGStab", "poisson7:23:unsymmetric", 12}}) {
+  for (const auto& [method, matrix, iterations] : {std::tuple{"GMRES", "poisson7:23", 70},
+                                                   {"GMRES", "poisson7:9:unsymmetric", 20},
+                                                   {"BiCGStab", "poisson7:23:unsymmetric", 12}}) {
     Parameters parameters;
     parameters.iterations = iterations;
     const Result petsc = solve(method, matrix, parameters, make_petsc).result;
     ASSERT_TRUE(petsc.solve->own_solver);
     const auto& expected = petsc.solve->residuals;
     ASSERT_EQ(std::ssize(expected), iterations + 1);
-    const auto history =
-        solve(method, matrix, parameters).result.solve->residuals;
+    const auto history = solve(method, matrix, parameters).result.solve->residuals;
     ASSERT_EQ(history.size(), expected.size());
     for (std::size_t step = 0; step < history.size(); ++step)
       EXPECT_NEAR(history[step], expected[step], 1e-6 * expected[step]) << method << step;

@@ -173,13 +173,14 @@ class PetscKrylov final : public Solver<Scalar> {
          restart += kGmresRestart)
       report.residuals.erase(report.residuals.begin() + restart + 1);
     if (reason < 0 && reason != KSP_DIVERGED_ITS) report.breakdown = KSPConvergedReasons[reason];
-    // Where BiCGStab hits the solution halfway through an iteration, it notes the norm of the one before.
- if (reason > 0 && count > 0) {
-PetscReal last = 0;
-PETSC_CHECKED(KSPGetResidualNorm(ksp_, &last));
-report.residuals.back() = last;
-}
-// PETSc leaves out a first norm that is not finite.
+    // Where BiCGStab hits the solution halfway through an iteration, it notes the norm of the one
+    // before.
+    if (reason > 0 && count > 0) {
+      PetscReal last = 0;
+      PETSC_CHECKED(KSPGetResidualNorm(ksp_, &last));
+      report.residuals.back() = last;
+    }
+    // PETSc leaves out a first norm that is not finite.
     if (count == 0) report.residuals.push_back(NAN);
     return report;
   }

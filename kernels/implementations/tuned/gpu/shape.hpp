@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-
 #include "kernels/distributed/local_kernels.hpp"
 #include "kernels/implementations/entry_formula.hpp"
 #include "kernels/implementations/tuned/gpu/products.hpp"
@@ -53,7 +52,8 @@ class GpuShape {
     with_widest_index(sweep, [&](auto at) {
       using At = decltype(at);
       constexpr int kInFlight = 2;
-      launch(label, map_kernel<Scalar, At, kInFlight, Sweep>, {blocks_for(size, kBlockThreads * kInFlight * kEntriesAt<Scalar, At>)}, size, sweep);
+      launch(label, map_kernel<Scalar, At, kInFlight, Sweep>,
+             {blocks_for(size, kBlockThreads * kInFlight * kEntriesAt<Scalar, At>)}, size, sweep);
     });
   }
 
@@ -66,8 +66,10 @@ class GpuShape {
       using At = decltype(at);
       // Several vectors' loads are already in flight together.
       constexpr int kInFlight = Sweep::Terms::kCount > 2 ? 1 : 4;
-      const std::int64_t covering = blocks_for(size, kSumThreads * kInFlight * kEntriesAt<Scalar, At>);
-      launch(label, sum_kernel<Scalar, At, kInFlight, Sweep>, {std::min(covering, most_sum_blocks()), kSumThreads}, size, sweep, meeting, results);
+      const std::int64_t covering =
+          blocks_for(size, kSumThreads * kInFlight * kEntriesAt<Scalar, At>);
+      launch(label, sum_kernel<Scalar, At, kInFlight, Sweep>,
+             {std::min(covering, most_sum_blocks()), kSumThreads}, size, sweep, meeting, results);
     });
   }
 
@@ -96,7 +98,9 @@ class GpuShape {
 
  private:
   // Half of the GPU's threads are resident together even with 64 registers each.
-  std::int64_t most_sum_blocks() const { return std::max<std::int64_t>(resident_threads_ / kSumThreads / 2, 1); }
+  std::int64_t most_sum_blocks() const {
+    return std::max<std::int64_t>(resident_threads_ / kSumThreads / 2, 1);
+  }
 
   template <class Sweep, class Use>
   static void with_widest_index(const Sweep& sweep, const Use& use) {
@@ -115,10 +119,11 @@ class GpuShape {
       arguments.shifts[k] = static_cast<std::int32_t>(a.shifts[k]);
       arguments.values[k] = a.values + a.starts[k];
     }
-    launch("tuned diagonals", diagonals_kernel<Scalar>, {blocks_for(a.rows.end, kBlockThreads)}, arguments, v);
-}
+    launch("tuned diagonals", diagonals_kernel<Scalar>, {blocks_for(a.rows.end, kBlockThreads)},
+           arguments, v);
+  }
 
-template <class Scalar>
+  template <class Scalar>
   void multiply_part(const Strips<Scalar>& a, Operands<Scalar> v) const {
     if (a.mirrored && !v.adds) {
       map<Scalar>("tuned loop", a.rows.end,
@@ -128,8 +133,10 @@ template <class Scalar>
     }
     with_block_size<1>(a.height, [&](auto height) {
       constexpr int kHeight = decltype(height)::value;
-      launch("tuned strips", a.mirrored ? strips_kernel<kHeight, true, Scalar> : strips_kernel<kHeight, false, Scalar>,
-             {blocks_for(a.slice_count * kWarp, kBlockThreads)}, a, v);
+      launch(
+          "tuned strips",
+          a.mirrored ? strips_kernel<kHeight, true, Scalar> : strips_kernel<kHeight, false, Scalar>,
+          {blocks_for(a.slice_count * kWarp, kBlockThreads)}, a, v);
     });
   }
 

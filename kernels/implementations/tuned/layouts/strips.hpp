@@ -25,12 +25,12 @@ class StripBuilder {
     const std::int64_t strips_per_thread =
         source.nonzeros() / (height_ * (mirrored ? 2 : 1) * target.resident_threads);
     most_steps_ = std::clamp(strips_per_thread, kFewestSteps, kMostSteps);
-if (target.adds && !mirrored)
+    if (target.adds && !mirrored)
       strips_.skipped_rows = source.rows.end - count_occupied_rows(source.csr, 0, source.rows.end);
   }
 
   Strips<Scalar, OnHost> build() {
-    window_rows_ =  smallest_good_window();
+    window_rows_ = smallest_good_window();
     std::vector<Window> windows(window_count(window_rows_));
     in_parallel(std::ssize(windows),
                 [&](std::int64_t number) { windows[number] = plan(number, window_rows_); });
