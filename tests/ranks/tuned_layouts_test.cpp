@@ -111,7 +111,7 @@ TEST(TunedLayouts, SortTheRowsOfGraphs) {
   }
 }
 
-// Nodes have one to five unknowns, and are coupled to a few others.
+// Nodes have one to five unknowns. Those that a node is coupled to lie apart, or blocks would fit.
 TEST(TunedLayouts, GroupTheRowsOfUnevenNodes) {
   std::mt19937 random(2);
   std::vector<std::int64_t> starts{0};
@@ -119,7 +119,7 @@ TEST(TunedLayouts, GroupTheRowsOfUnevenNodes) {
   std::string entries;
   for (int node = 0; node < 900; ++node) {
     for (int other = std::max(node - 40, 0); other < std::min(node + 40, 900);
-         other += 1 + static_cast<int>(random() % 9)) {
+         other += 2 + static_cast<int>(random() % 8)) {
       for (auto row = starts[node]; row < starts[node + 1]; ++row) {
         for (auto column = starts[other]; column < starts[other + 1]; ++column) {
           if (random() % 30 != 0)

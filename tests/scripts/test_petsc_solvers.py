@@ -147,7 +147,7 @@ class Formats(WithPetsc):
                 ("elasticity:5:symmetric", {"aij", "baij", "sbaij", "sell"}),
                 ("elasticity:5:unsymmetric", {"aij", "baij", "sell"}),
                 ("poisson7:7:symmetric", {"aij", "sbaij", "sell"}),
-                ("powerlaw:500", {"aij", "sell"}),
+                ("powerlaw:500:unsymmetric", {"aij", "sell"}),
             ]:
                 operations = "MatMult,MatMultAdd,MatMultTranspose"
                 self.assertEqual(set(self.layouts(ranks, "--op", operations, "--matrix", matrix)), wanted, matrix)
