@@ -68,12 +68,16 @@ std::string basis_of(const Alternative& one, const Result& row) {
                                            : "");
 }
 
-std::string next_step_after(const Result& best) {
-  if (best.mat_type) return "Try -mat_type " + *best.mat_type + ".";
-  return best.impl == "petsc" ? "That is PETSc's own call, so the log's run was slowed by its "
-                                "surroundings: check its binding and balance."
-                              : "Add --impl petsc to the measurement, to see how much of that is "
-                                "PETSc's own kernel.";
+// `petsc` is PETSc's fastest way, if it was measured.
+std::string next_step_after(const Alternative& best, const Alternative* petsc) {
+  if (petsc == nullptr)
+    return "Add --impl petsc to the measurement, to see how much of that is PETSc's own kernel.";
+  const std::string time =
+      petsc == &best ? "" : std::format("PETSc would take {}. ", duration(petsc->call_s));
+  if (petsc->measured->mat_type) return time + "Try -mat_type " + *petsc->measured->mat_type + ".";
+  return time +
+         "What the log's run takes beyond PETSc's time here is due to its machine or its "
+         "surroundings: check its binding and balance.";
 }
 
 void note_limits(const Profile& profile, const Run& run, std::vector<std::string>& notes) {
@@ -133,16 +137,20 @@ void add_alternatives(const Profile& profile, const std::vector<Run>& measured,
            {"bandwidth_percent", "% of\nlimit", percent(kMeans.share_of_limit(*one.measured))},
            {"saves_s", "saves\ns", number(saving_s(one))}});
     }
-    const auto best = std::ranges::find(alternatives, row->precision, [](const Alternative& one) {
-      return one.measured->precision;
-    });
-    if (best == alternatives.end() || saving_s(*best) < kLeastShare * profile.covered_s()) continue;
+    auto comparable = alternatives | std::views::filter([&](const Alternative& one) {
+                        return one.measured->precision == row->precision;
+                      });
+    const auto best = comparable.begin();
+    if (comparable.empty() || saving_s(*best) < kLeastShare * profile.covered_s()) continue;
+    const auto petsc = std::ranges::find(comparable, "petsc",
+                                         [](const Alternative& one) { return one.measured->impl; });
     explanation.findings.push_back(
         {"measured-gain",
          std::format(
              "{} takes {} a call in the log, and would take {} as measured with {} on {}. {}",
              row->op, duration(row->host_time_s->mean), duration(best->call_s), way_of(*best),
-             basis_of(*best, *row), next_step_after(*best->measured)),
+             basis_of(*best, *row),
+             next_step_after(*best, petsc == comparable.end() ? nullptr : &*petsc)),
          saving_s(*best), row->op, row->stage});
   }
   std::ranges::stable_sort(explanation.findings, std::greater(), [](const Finding& finding) {

@@ -5,6 +5,7 @@
 #include <format>
 #include <numeric>
 #include <ranges>
+#include <set>
 #include <sstream>
 
 namespace twoclock {
@@ -64,8 +65,12 @@ void print_table(std::ostream& out, std::vector<TextColumn> columns) {
 }
 
 std::string listed(const std::vector<std::string>& parts) {
-  return parts | std::views::filter([](const std::string& part) { return !part.empty(); }) |
-         std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>();
+  std::set<std::string_view> seen{""};
+  std::string list;
+  for (const std::string& part : parts) {
+    if (seen.insert(part).second) list += (list.empty() ? "" : ", ") + part;
+  }
+  return list;
 }
 
 void print_wrapped(std::ostream& out, const std::string& paragraph) {

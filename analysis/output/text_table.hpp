@@ -38,7 +38,7 @@ inline std::string counted(std::int64_t count, const char* noun) {
   return std::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-// Leaves out empty parts.
+// Leaves out empty and repeated parts.
 std::string listed(const std::vector<std::string>& parts);
 
 }  // namespace twoclock

@@ -210,7 +210,19 @@ TEST(Alternatives, PredictFromTheNearestSize) {
   Document explanation;
   add_alternatives(Profile(log), sort_into_runs(measured, {"run"}), explanation);
   EXPECT_NEAR(explanation.findings.at(0).at_stake_s.value(), 8 - 100'000 * 2e-5, 1e-6);
-  EXPECT_THAT(explanation.findings[0].text, HasSubstr("n=1000 x 2.00"));
+  EXPECT_THAT(explanation.findings[0].text,
+              AllOf(HasSubstr("n=1000 x 2.00"), HasSubstr("Add --impl petsc")));
+}
+
+TEST(Alternatives, GivePetscsTimeWhereItWasMeasured) {
+  const Record log =
+      imported(whole_log(2, 10, {{"VecTDot", 100'000, 8, 1, 2e8}, {"KSPSolve", 1, 9.5, 1, 4e8}}));
+  Result petsc = dot(1000, 3e-5);
+  petsc.impl = "petsc";
+  const std::vector<Launch> measured{{"", 0, launch_of({dot(1000, 1e-5), petsc})}};
+  Document explanation;
+  add_alternatives(Profile(log), sort_into_runs(measured, {"run"}), explanation);
+  EXPECT_THAT(explanation.findings.at(0).text, HasSubstr("PETSc would take 60.0 us"));
 }
 
 }  // namespace

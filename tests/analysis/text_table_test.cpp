@@ -20,6 +20,8 @@ std::string repeated(const std::string& letter, int count) {
   return word;
 }
 
+TEST(TextTable, ListsEachPartOnce) { EXPECT_EQ(listed({"", "b", "a", "", "b"}), "b, a"); }
+
 TEST(TextTable, AlignsAndShortensByLettersAndNotBytes) {
   EXPECT_EQ(printed({"größe", "ab"}), "größe  1\nab     1\n");
   EXPECT_EQ(printed({repeated("ж", 200)}), repeated("ж", 58) + ".." + repeated("ж", 57) + "  1\n");
