@@ -68,12 +68,14 @@ std::string basis_of(const Alternative& one, const Result& row) {
                                            : "");
 }
 
-// `petsc` is PETSc's fastest way, if it was measured.
-std::string next_step_after(const Alternative& best, const Alternative* petsc) {
-  if (petsc == nullptr)
+// The ways are in the log's precision, and the fastest comes first.
+std::string next_step_after(const std::vector<Alternative>& ways) {
+  const auto petsc =
+      std::ranges::find(ways, "petsc", [](const Alternative& one) { return one.measured->impl; });
+  if (petsc == ways.end())
     return "Add --impl petsc to the measurement, to see how much of that is PETSc's own kernel.";
   const std::string time =
-      petsc == &best ? "" : std::format("PETSc would take {}. ", duration(petsc->call_s));
+      petsc == ways.begin() ? "" : std::format("PETSc would take {}. ", duration(petsc->call_s));
   if (petsc->measured->mat_type) return time + "Try -mat_type " + *petsc->measured->mat_type + ".";
   return time +
          "What the log's run takes beyond PETSc's time here is due to its machine or its "
@@ -116,7 +118,7 @@ void add_alternatives(const Profile& profile, const std::vector<Run>& measured,
         (role != Role::kernel && role != Role::reduction) ||
         profile.most_s(*row) < kLeastShare * profile.covered_s())
       continue;
-    const auto alternatives = alternatives_for(*row, profile.record().context, measured);
+    auto alternatives = alternatives_for(*row, profile.record().context, measured);
     if (alternatives.empty())
       unmeasured.push_back(row->problem.nonzeros ? "--op MatMult --matrix YOURS"
                                                  : std::format("--op {} --n {}", operation_of(*row),
@@ -137,20 +139,17 @@ void add_alternatives(const Profile& profile, const std::vector<Run>& measured,
            {"bandwidth_percent", "% of\nlimit", percent(kMeans.share_of_limit(*one.measured))},
            {"saves_s", "saves\ns", number(saving_s(one))}});
     }
-    auto comparable = alternatives | std::views::filter([&](const Alternative& one) {
-                        return one.measured->precision == row->precision;
-                      });
-    const auto best = comparable.begin();
-    if (comparable.empty() || saving_s(*best) < kLeastShare * profile.covered_s()) continue;
-    const auto petsc = std::ranges::find(comparable, "petsc",
-                                         [](const Alternative& one) { return one.measured->impl; });
+    std::erase_if(alternatives, [&](const Alternative& one) {
+      return one.measured->precision != row->precision;
+    });
+    const auto best = alternatives.begin();
+    if (alternatives.empty() || saving_s(*best) < kLeastShare * profile.covered_s()) continue;
     explanation.findings.push_back(
         {"measured-gain",
          std::format(
              "{} takes {} a call in the log, and would take {} as measured with {} on {}. {}",
              row->op, duration(row->host_time_s->mean), duration(best->call_s), way_of(*best),
-             basis_of(*best, *row),
-             next_step_after(*best, petsc == comparable.end() ? nullptr : &*petsc)),
+             basis_of(*best, *row), next_step_after(alternatives)),
          saving_s(*best), row->op, row->stage});
   }
   std::ranges::stable_sort(explanation.findings, std::greater(), [](const Finding& finding) {
