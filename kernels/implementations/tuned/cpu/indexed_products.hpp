@@ -171,11 +171,22 @@ inline std::size_t index_in_pair(const std::uint16_t* indices, int lane) {
 // What a run prefetches apart from its values.
 enum class Ahead { nothing, band, entries };
 
+template <Ahead kAhead, class Scalar>
+[[gnu::always_inline]] inline void prefetch_step(const Scalar* values, const std::uint16_t* columns,
+                                                 const Scalar* x) {
+  if (kAhead == Ahead::nothing) return;
+  // Further ahead, the streams would push x out of the first-level cache.
+  constexpr int kDistance = 256;
+  prefetch_past<kSlicePieces, kDistance>(values);
+  prefetch_past<kSlicePieces, kDistance>(columns);
+  if (kAhead == Ahead::entries) {
+    for (int lane = 0; lane < kSlicePieces; ++lane) prefetch(x, columns[kColumnsAhead + lane]);
+  }
+}
+
 template <bool kMirrored, Ahead kAhead, class Scalar>
 void multiply_run(const Tiles<Scalar>& a, const Run run, Operands<Scalar> v) {
   using Pieces = Lanes<Scalar, kSlicePieces>;
-  // Further ahead, the streams would push x out of the first-level cache.
-  constexpr int kDistance = 256;
   const Scalar* x = opaque(v.x + run.first_column);
   Scalar* y = opaque(v.y + run.first_row);
   // For mirror images.
@@ -199,12 +210,8 @@ void multiply_run(const Tiles<Scalar>& a, const Run run, Operands<Scalar> v) {
     }
     if (kMirrored) own_x = Pieces::of([&](int lane) { return x_by_row[rows[lane]]; });
     for (int step = 0; step < run.length; ++step, values += kSlicePieces, columns += kSlicePieces) {
-      if (kAhead != Ahead::nothing) prefetch_past<kSlicePieces, kDistance>(values);
+      prefetch_step<kAhead>(values, columns, x);
       const Pieces entries = Pieces::load(values);
-      if (kAhead != Ahead::nothing) prefetch_past<kSlicePieces, kDistance>(columns);
-      if (kAhead == Ahead::entries) {
-        for (int lane = 0; lane < kSlicePieces; ++lane) prefetch(x, columns[kColumnsAhead + lane]);
-      }
       sums += entries * Pieces::of([&](int lane) {
                 return x[kMirrored ? columns[lane] : index_in_pair(columns, lane)];
               });
