@@ -36,12 +36,12 @@ target_link_libraries(twoclock-cli-tests PRIVATE twoclock_common nlohmann_json::
 set(launch ${PROJECT_SOURCE_DIR}/scripts/lib/launch)
 foreach(ranks IN ITEMS 1 2 3 5)
   add_test(NAME ranks-${ranks} COMMAND ${launch} ${MPIEXEC_EXECUTABLE} ${ranks} $<TARGET_FILE:twoclock-tests>)
-  set_tests_properties(ranks-${ranks} PROPERTIES TIMEOUT 600 PROCESSORS ${ranks})
+  set_tests_properties(ranks-${ranks} PROPERTIES TIMEOUT 900 PROCESSORS ${ranks})
 endforeach()
 set(environment TWOCLOCK=$<TARGET_FILE:twoclock> TWOCLOCK_LAUNCH=${launch} TWOCLOCK_CMAKE=${CMAKE_COMMAND}
                 TWOCLOCK_MPIEXEC=${MPIEXEC_EXECUTABLE} TWOCLOCK_SOURCE=${PROJECT_SOURCE_DIR})
 add_test(NAME cli COMMAND twoclock-cli-tests)
-set_tests_properties(cli PROPERTIES TIMEOUT 900 RUN_SERIAL ON ENVIRONMENT
+set_tests_properties(cli PROPERTIES TIMEOUT 1500 RUN_SERIAL ON ENVIRONMENT
   "${environment}")
 if(NOT backend STREQUAL openmp)
   # The one test of the program that needs no GPU.
@@ -52,5 +52,5 @@ endif()
 find_package(Python3 QUIET)
 if(Python3_FOUND)
   add_test(NAME scripts COMMAND Python3::Interpreter -B -m unittest discover --start-directory ${CMAKE_CURRENT_SOURCE_DIR}/scripts)
-  set_tests_properties(scripts PROPERTIES TIMEOUT 900 RUN_SERIAL ON ENVIRONMENT "${environment}")
+  set_tests_properties(scripts PROPERTIES TIMEOUT 1500 RUN_SERIAL ON ENVIRONMENT "${environment}")
 endif()

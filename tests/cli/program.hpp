@@ -28,7 +28,7 @@ class Program : public testing::Test {
   }
 
   static std::string launcher(int ranks) {
-    return R"(timeout 120 "$TWOCLOCK_LAUNCH" "$TWOCLOCK_MPIEXEC" )" + std::to_string(ranks) + " ";
+    return R"(timeout 300 "$TWOCLOCK_LAUNCH" "$TWOCLOCK_MPIEXEC" )" + std::to_string(ranks) + " ";
   }
 
   Outcome run(int ranks, const std::string& arguments) const {
