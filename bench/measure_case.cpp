@@ -123,7 +123,7 @@ class CaseRun {
     result_.device_time_is_upper_bound =
         machine_.ranks.all.any(has_blocked) || clocks.device_is_upper_bound;
 
-    if (result_.solve) {
+    if (result_.solve || (!empty_caches_ && Sampler::fills_a_batch(clocks.host.median))) {
       result_.pipelined_time_s = clocks.host;
     } else if (empty_caches_) {
       result_.null_reasons["pipelined_time_s"] =

@@ -199,6 +199,8 @@ TwoClocks Sampler::two_clocks(double cap_s) {
   return two_clocks();
 }
 
+bool Sampler::fills_a_batch(double call_s) { return call_s >= kPipelinedBatchS; }
+
 TimeStats Sampler::pipelined(double call_s, double cap_s) {
   // A CPU call can be shorter than the clock's resolution.
   const double calls = std::ceil(kPipelinedBatchS / std::max(call_s, 1e-8));

@@ -69,6 +69,9 @@ class Sampler {
   TimeStats pipelined(double call_s, double cap_s);
   Instrumented instrumented(std::int64_t samples);
 
+  // Whether a pipelined sample would be a single call, just as a host sample is.
+  static bool fills_a_batch(double call_s);
+
   // Wall time by the slowest rank's clock.
   double wall_s(const std::function<void()>& step);
 

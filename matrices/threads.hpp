@@ -4,6 +4,7 @@
 // them. A GPU build links no OpenMP, whose binding could move the thread that launches kernels.
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <exception>
 #include <mutex>
@@ -53,6 +54,15 @@ void in_parallel(std::int64_t count, const Body& body) {
   helpers.clear();
 #endif
   if (failure) std::rethrow_exception(failure);
+}
+
+// The same for jobs of unequal length: a thread that is free takes the next number.
+template <class Body>
+void in_turns(std::int64_t count, const Body& body) {
+  std::atomic<std::int64_t> next = 0;
+  in_parallel(std::min<std::int64_t>(count, thread_count()), [&](std::int64_t /*thread*/) {
+    for (auto number = next++; number < count; number = next++) body(number);
+  });
 }
 
 }  // namespace twoclock

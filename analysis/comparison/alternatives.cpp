@@ -158,7 +158,8 @@ void add_alternatives(const Profile& profile, const std::vector<Run>& measured,
   if (!table.rows.empty()) note_limits(profile, measured.front(), table.footnotes);
   if (!unmeasured.empty())
     explanation.notes.push_back(
-        "Nothing near these sizes was measured; run twoclock with each of: " + listed(unmeasured));
+        "Nothing near these sizes was measured; run twoclock with each of: " +
+        listed_once(unmeasured));
   if (table.rows.empty() && unmeasured.empty())
     explanation.notes.emplace_back(
         "No large event of the log has both a time and a known size, so none can be set beside the "

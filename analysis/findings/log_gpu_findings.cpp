@@ -1,7 +1,5 @@
 // What the GPU columns of a PETSc log show.
 
-#include <ranges>
-
 #include "analysis/findings/log_observer.hpp"
 
 namespace twoclock {
@@ -117,9 +115,8 @@ class GpuObserver : LogObserver {
     note("impossible-rate", kInvalidates, nullptr,
          "All {} of these GPU rates are impossible: {} Mflop/s. For {}, {} can move the bytes for "
          "about {}.{}",
-         rows.size(),
-         std::string(std::from_range, std::views::join_with(rates, std::string_view(", "))),
-         rows.front()->op, hardware, figure(*rows.front()->logged->possible_gpu_mflops), advice);
+         rows.size(), listed(rates), rows.front()->op, hardware,
+         figure(*rows.front()->logged->possible_gpu_mflops), advice);
     seen_.back().finding.event = rows.front()->op;
   }
 

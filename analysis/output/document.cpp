@@ -104,7 +104,7 @@ void write_for_people(std::ostream& out, const Document& document, bool as_markd
   std::vector<std::string> others;
   for (const Finding& finding : document.findings | std::views::drop(count))
     others.push_back(finding.id);
-  if (!others.empty()) paragraph("--verbose also shows: " + listed(others));
+  if (!others.empty()) paragraph("--verbose also shows: " + listed_once(others));
 }
 
 void write_csv_field(std::ostream& out, const Cell& value) {

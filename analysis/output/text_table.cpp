@@ -65,12 +65,16 @@ void print_table(std::ostream& out, std::vector<TextColumn> columns) {
 }
 
 std::string listed(const std::vector<std::string>& parts) {
-  std::set<std::string_view> seen{""};
-  std::string list;
-  for (const std::string& part : parts) {
-    if (seen.insert(part).second) list += (list.empty() ? "" : ", ") + part;
+  return parts | std::views::filter([](const std::string& part) { return !part.empty(); }) |
+         std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>();
+}
+
+std::string listed_once(std::vector<std::string> parts) {
+  std::set<std::string> seen;
+  for (std::string& part : parts) {
+    if (!seen.insert(part).second) part.clear();
   }
-  return list;
+  return listed(parts);
 }
 
 void print_wrapped(std::ostream& out, const std::string& paragraph) {

@@ -38,7 +38,9 @@ inline std::string counted(std::int64_t count, const char* noun) {
   return std::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-// Leaves out empty and repeated parts.
+// Leaves out empty parts.
 std::string listed(const std::vector<std::string>& parts);
+// Leaves out repeated parts too.
+std::string listed_once(std::vector<std::string> parts);
 
 }  // namespace twoclock

@@ -1,6 +1,7 @@
 #include "matrices/files/assemble.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "common/counts.hpp"
 #include "matrices/redistribute.hpp"
@@ -33,18 +34,13 @@ void Assembler::add(const HostArray<Entry>& entries) {
     const std::size_t count = std::min(kPieceEntries - filled, entries.size() - done);
     positions_.back().resize(filled + count);
     values_.back().resize(filled + count);
-    const Entry* from = entries.data() + done;
-#pragma omp parallel sections
-    {
-#pragma omp section
-      std::transform(from, from + count, positions_.back().data() + filled,
-                     [&, code = code_](const Entry& entry) {
-                       ++lengths[code.row(entry.position) - first_row];
-                       return entry.position;
-                     });
-#pragma omp section
-      std::transform(from, from + count, values_.back().data() + filled,
-                     [](const Entry& entry) { return entry.value; });
+    const PositionCode code = code_;
+    std::uint64_t* positions = positions_.back().data() + filled;
+    double* values = values_.back().data() + filled;
+    for (const auto [position, value] : std::span(entries).subspan(done, count)) {
+      ++lengths[code.row(position) - first_row];
+      *positions++ = position;
+      *values++ = value;
     }
     done += count;
   }
@@ -57,9 +53,8 @@ void Assembler::scatter(HostArray<T>& to, const Value& value) {
   to.resize(offsets.back());
   HostArray<std::int64_t> next(offsets.size());
   const int parts = std::min(thread_count(), 8);
-#pragma omp parallel for
-  for (int part = 0; part < parts; ++part) {
-    const auto boundary = [&](int number) {
+  in_parallel(parts, [&](std::int64_t part) {
+    const auto boundary = [&](std::int64_t number) {
       return std::ranges::lower_bound(offsets, offsets.back() * number / parts) - offsets.begin();
     };
     const std::int64_t first = boundary(part);
@@ -74,7 +69,7 @@ void Assembler::scatter(HostArray<T>& to, const Value& value) {
         if (row >= first && row < end) to[next[row]++] = value(piece, index);
       }
     }
-  }
+  });
 }
 
 HostMatrix Assembler::finish() {

@@ -1,10 +1,12 @@
 // The ranks take the file's blocks in turn. In each round every rank parses one block, with all its
 // threads, and sends the entries to their rows' owners; they arrive in the file's order.
+// Meanwhile one thread reads the next block, and one stores the entries of the block before.
 
 #include "matrices/files/matrix_market.hpp"
 
 #include <format>
 #include <limits>
+#include <ranges>
 
 #include "matrices/files/matrix_market_lines.hpp"
 #include "matrices/redistribute.hpp"
@@ -15,8 +17,9 @@
 namespace twoclock {
 namespace {
 
-// Stays in a core's cache between reading and parsing.
-constexpr std::int64_t kBytesPerThread = 1 << 19;
+constexpr std::int64_t kPartBytes = 1 << 17;
+// Enough that the threads with other jobs end at about the same time as the rest.
+constexpr std::int64_t kPartsPerThread = 8;
 
 class BodyReader {
  public:
@@ -27,20 +30,20 @@ class BodyReader {
         progress_(loading.progress),
         code_(header.columns),
         rows_(Layout::even(header.rows, ranks_.size(), ranks_.rank())),
-        parts_(ranks_.max(thread_count())),
-        block_bytes_(kBytesPerThread * std::ssize(parts_)),
+        parts_(kPartsPerThread * ranks_.max(thread_count())),
+        block_bytes_(kPartBytes * std::ssize(parts_)),
         lines_before_(header.size_line) {}
 
   HostMatrix read() {
-    std::optional<Assembler> assembler;
     ranks_.agree([&] {
-      assembler.emplace(rows_, Layout::even(header_.columns, ranks_.size(), ranks_.rank()));
+      assembler_.emplace(rows_, Layout::even(header_.columns, ranks_.size(), ranks_.rank()));
+      read_block(ranks_.rank(), next_);
     });
     for (std::int64_t block = ranks_.rank();; block += ranks_.size()) {
-      ranks_.agree([&] { parse_block(header_.body + block * block_bytes_); });
+      ranks_.agree([&] { take_round(block); });
       count_and_check();
-      for (const auto* entries : route()) ranks_.agree([&] { assembler->add(*entries); });
-      if (ranks_.any(at_end_)) break;
+      route();
+      if (ranks_.any(current_.is_last)) break;
       progress_(static_cast<double>(entries_before_) /
                 static_cast<double>(std::max<std::int64_t>(header_.entries, 1)));
     }
@@ -51,7 +54,8 @@ class BodyReader {
     HostMatrix matrix;
     bool has_duplicates = false;
     ranks_.agree([&] {
-      matrix = assembler->finish();
+      store_arrived();
+      matrix = assembler_->finish();
       has_duplicates = sort_rows(matrix.local);
     });
     if (ranks_.any(has_duplicates) && ranks_.any(above_diagonal_) && ranks_.any(below_diagonal_)) {
@@ -68,37 +72,65 @@ class BodyReader {
     ParsedLines parsed;
   };
 
+  // Holds the lines that start in it. Its text begins one byte early, and runs on into the next
+  // block.
+  struct Block {
+    HostArray<char> buffer;
+    std::string_view text;
+    bool is_last = false;
+    bool has_overlong_line = false;
+  };
+
   [[noreturn]] void fail(std::int64_t line, const std::string& cause) const {
     throw InputError(std::format("{}:{}: {}", bytes_.name(), line, cause));
   }
 
-  // A block holds the lines that start in it.
-  void parse_block(std::int64_t start) {
-    const std::int64_t wanted = block_bytes_ + kLongestLine;
-    buffer_.resize(wanted + 1);
-    const std::int64_t got = bytes_.read(start - 1, buffer_.data(), wanted);
-    at_end_ = got <= block_bytes_;
-    const bool adds_newline = got < wanted && (got == 0 || buffer_[got - 1] != '\n');
-    buffer_[got] = '\n';
-    const std::string_view text(buffer_.data(), got + (adds_newline ? 1 : 0));
-    const auto line_start_from = [&](std::int64_t place) {
-      return std::min(text.find('\n', place), text.size() - 1) + 1;
-    };
-    const bool has_overlong_line =
-        got == wanted && text.find('\n', block_bytes_) == std::string_view::npos;
-    const std::size_t last_end = text.rfind('\n') + 1;
-#pragma omp parallel for
-    for (std::int64_t index = 0; index < std::ssize(parts_); ++index) {
-      const std::size_t first = std::min(line_start_from(index * kBytesPerThread), last_end);
-      Part& part = parts_[index];
-      part.text = text.substr(
-          first, std::min(line_start_from((index + 1) * kBytesPerThread), last_end) - first);
-      parse_lines(part.text, header_, std::numeric_limits<std::int64_t>::max(), part.parsed);
-    }
-    if (ParsedLines& last = parts_.back().parsed; has_overlong_line && last.error.empty()) {
+  void take_round(std::int64_t block) {
+    std::swap(current_, next_);
+    in_turns(2 + std::ssize(parts_), [&](std::int64_t job) {
+      if (job == 0) {
+        read_block(block + ranks_.size(), next_);
+      } else if (job == 1) {
+        store_arrived();
+      } else {
+        parse_part(job - 2);
+      }
+    });
+    if (ParsedLines& last = parts_.back().parsed;
+        current_.has_overlong_line && last.error.empty()) {
       last.error = "this line is too long";
       ++last.lines;
     }
+  }
+
+  void read_block(std::int64_t number, Block& block) const {
+    const std::int64_t wanted = block_bytes_ + kLongestLine;
+    HostArray<char>& buffer = block.buffer;
+    buffer.resize(wanted + 1);
+    const std::int64_t got =
+        bytes_.read(header_.body + number * block_bytes_ - 1, buffer.data(), wanted);
+    const bool adds_newline = got < wanted && (got == 0 || buffer[got - 1] != '\n');
+    buffer[got] = '\n';
+    const std::string_view text(buffer.data(), got + (adds_newline ? 1 : 0));
+    block.text = text.substr(0, text.rfind('\n') + 1);
+    block.is_last = got <= block_bytes_;
+    block.has_overlong_line = got == wanted && std::ssize(block.text) <= block_bytes_;
+  }
+
+  void parse_part(std::int64_t index) {
+    const std::string_view text = current_.text;
+    const auto start_of = [&](std::int64_t part) {
+      const std::size_t newline = text.find('\n', part * kPartBytes);
+      return newline == std::string_view::npos ? text.size() : newline + 1;
+    };
+    Part& part = parts_[index];
+    const std::size_t first = start_of(index);
+    part.text = text.substr(first, start_of(index + 1) - first);
+    parse_lines(part.text, header_, std::numeric_limits<std::int64_t>::max(), part.parsed);
+  }
+
+  void store_arrived() {
+    for (const HostArray<Entry>& entries : arrived_) assembler_->add(entries);
   }
 
   // Only now is it known which lines and entries this block holds.
@@ -160,17 +192,19 @@ class BodyReader {
     std::swap(entries, scratch_);
   }
 
-  std::vector<const HostArray<Entry>*> route() {
-    std::vector<const HostArray<Entry>*> lists;
-    lists.reserve(parts_.size());
-    for (const Part& part : parts_) lists.push_back(&part.parsed.entries);
-    if (ranks_.size() == 1) return lists;
+  void route() {
+    if (ranks_.size() == 1) {
+      arrived_.resize(parts_.size());
+      for (auto&& [part, entries] : std::views::zip(parts_, arrived_))
+        std::swap(part.parsed.entries, entries);
+      return;
+    }
     scratch_.clear();
-    for (const auto* list : lists) scratch_.insert(scratch_.end(), list->begin(), list->end());
-    scratch_ = redistribute(
+    for (const Part& part : parts_) scratch_.append_range(part.parsed.entries);
+    arrived_.resize(1);
+    arrived_[0] = redistribute(
         scratch_, [&](const Entry& entry) { return rows_.owner(code_.row(entry.position)); },
         ranks_);
-    return {&scratch_};
   }
 
   Bytes& bytes_;
@@ -183,9 +217,12 @@ class BodyReader {
   std::int64_t block_bytes_;
   std::int64_t lines_before_;
   std::int64_t entries_before_ = 0;
-  HostArray<char> buffer_;
+  Block current_;
+  Block next_;
+  // This rank's entries from the last round, not yet stored.
+  std::vector<HostArray<Entry>> arrived_;
+  std::optional<Assembler> assembler_;
   HostArray<Entry> scratch_;
-  bool at_end_ = false;
   bool above_diagonal_ = false;
   bool below_diagonal_ = false;
   std::int64_t array_column_ = 0;

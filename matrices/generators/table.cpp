@@ -9,6 +9,7 @@
 #include "matrices/generators/generator.hpp"
 #include "matrices/scramble.hpp"
 #include "matrices/sort_rows.hpp"
+#include "matrices/threads.hpp"
 #include "parallel/errors.hpp"
 
 namespace twoclock {
@@ -77,9 +78,9 @@ HostMatrix generate(const Recipe& recipe, const Loading& loading) {
       loading.progress(static_cast<double>(csr.row_count()) / static_cast<double>(rows.size()));
   }
   if (!boxes) return matrix;
-#pragma omp parallel for
-  for (std::int64_t entry = 0; entry < csr.nonzeros(); ++entry)
+  in_parallel(csr.nonzeros(), [&](std::int64_t entry) {
     csr.columns[entry] = boxes->renumbered(csr.columns[entry]);
+  });
   sort_rows(csr);
   return matrix;
 }

@@ -20,7 +20,7 @@ std::string repeated(const std::string& letter, int count) {
   return word;
 }
 
-TEST(TextTable, ListsEachPartOnce) { EXPECT_EQ(listed({"", "b", "a", "", "b"}), "b, a"); }
+TEST(TextTable, ListsEachPartOnce) { EXPECT_EQ(listed_once({"", "b", "a", "", "b"}), "b, a"); }
 
 TEST(TextTable, AlignsAndShortensByLettersAndNotBytes) {
   EXPECT_EQ(printed({"größe", "ab"}), "größe  1\nab     1\n");

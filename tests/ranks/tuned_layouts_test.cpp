@@ -3,6 +3,7 @@
 #include <format>
 
 #include "kernels/implementations/implementations.hpp"
+#include "kernels/implementations/tuned/layouts/gpu_layouts.hpp"
 #include "tests/support/machine.hpp"
 #include "tests/support/operations.hpp"
 #include "tests/support/scratch.hpp"
@@ -180,6 +181,19 @@ TEST(TunedLayouts, MirrorOnlyWhatIsExactlySymmetric) {
       EXPECT_THAT(layout, testing::EndsWith(factor == 1 ? mirrored : whole)) << factor;
       EXPECT_EQ(layout == mirrored, factor == 1) << factor;
     }
+  }
+}
+
+// A GPU of few threads mirrors even a small matrix.
+TEST(TunedLayouts, MirrorStripsOnlyIfExactlySymmetric) {
+  for (const double factor : {1.0, 1 + 1e-15, 0.0}) {
+    const Problem problem = spoilt(matrix_problem(open_matrix("elasticity:6:symmetric")), factor)
+                                .load(Communicator::self());
+    const auto part =
+        tuned::lay_out_for_gpu(problem.matrix.local, {.resident_threads = 64, .adds = false});
+    EXPECT_EQ(std::visit([](const auto& layout) { return layout.name(); }, part),
+              factor == 1 ? "upper 3x1 strips" : "3x1 strips")
+        << factor;
   }
 }
 

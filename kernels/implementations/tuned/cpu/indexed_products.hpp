@@ -3,7 +3,6 @@
 // One thread's part of a product, for the layouts that look x up by stored columns.
 
 #include <algorithm>
-#include <array>
 
 #include "kernels/implementations/tuned/cpu/lanes.hpp"
 #include "kernels/implementations/tuned/cpu/prefetch.hpp"
@@ -146,9 +145,7 @@ void multiply_part(const RowGroups<Scalar> a, Operands<Scalar> v) {
       sums[0].store(v.y + row);
       continue;
     }
-    std::array<Scalar, kTallestGroup> lanes;
-    sums[0].store(lanes.data());
-    for (int k = 0; k < height; ++k) v.y[row + k] = lanes[k] + (v.adds ? v.y[row + k] : 0);
+    sums[0].deliver_first(height, v.y + row, v.adds);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstdint>
 #include <cstring>
 #include <utility>
 
@@ -54,6 +55,13 @@ class Lanes {
       for (int lane = 0; lane < kFirstLanes; ++lane) to[lane] = head[lane];
     }
     if constexpr (kFirstLanes > kHead) tail_.template store<kFirstLanes - kHead>(to + kHead);
+  }
+
+  // For a count that is known only at run time.
+  void deliver_first(std::int64_t count, Scalar* to, bool adds) const {
+    std::array<Scalar, kCount> lanes;
+    store(lanes.data());
+    for (int lane = 0; lane < count; ++lane) to[lane] = lanes[lane] + (adds ? to[lane] : 0);
   }
 
   Scalar operator[](int lane) const {

@@ -46,7 +46,7 @@ void prefetch_values(const T* stream) {
 // Then no cache is likely to hold a thread's part.
 template <class Scalar>
 bool comes_from_memory(std::int64_t values) {
-  return values * sizeof(Scalar) > std::size_t{32} << 20U;
+  return values * sizeof(Scalar) >= std::size_t{32} << 20U;
 }
 
 }  // namespace twoclock::tuned

@@ -63,8 +63,7 @@ struct SquaresOfBothHalves {
 template <class Scalar>
 void sum_range(std::int64_t first, std::int64_t end, const Dot<Scalar, true> sweep,
                double* totals) {
-  constexpr std::int64_t kBeyondCache = 1 << 22;
-  const std::int64_t half = end - first < kBeyondCache ? 0 : (end - first) / 2;
+  const std::int64_t half = comes_from_memory<Scalar>(end - first) ? (end - first) / 2 : 0;
   if (half > 0) {
     const SquaresOfBothHalves<Scalar> halves{sweep.x, sweep.x + half};
     sum_range<Scalar>(first, first + half, halves, totals);
@@ -103,9 +102,8 @@ template <class Scalar, Entrywise op>
            op == Entrywise::pointwise_mult)
 void map_range(std::int64_t first, std::int64_t end,
                const Assign<Scalar, EntryFormula<op, Scalar>> sweep) {
-  constexpr std::int64_t kBeyondCacheBytes = std::int64_t{32} << 20;
   constexpr int kLanes = kRegisterBytes / sizeof(Scalar);
-  if (bytes_of<Scalar>(end - first) >= kBeyondCacheBytes &&
+  if (comes_from_memory<Scalar>(end - first) &&
       reinterpret_cast<std::uintptr_t>(sweep.y + first) % kRegisterBytes == 0) {
     for (; first + kLanes <= end; first += kLanes) {
       std::array<Scalar, kLanes> lanes;

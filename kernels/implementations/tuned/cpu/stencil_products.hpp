@@ -110,10 +110,7 @@ void multiply_slices(const DiagonalSlices<Scalar> a, Operands<Scalar> v) {
       if (v.adds) sums += Line::load(v.y + row);
       sums.store(v.y + row);
     } else {
-      std::array<Scalar, kHeight> last;
-      sums.store(last.data());
-      for (int lane = 0; lane < height; ++lane)
-        v.y[row + lane] = last[lane] + (v.adds ? v.y[row + lane] : 0);
+      sums.deliver_first(height, v.y + row, v.adds);
     }
   }
 }
