@@ -51,6 +51,15 @@ std::vector<std::string> formats_for(const std::string& op, const Options& optio
   return {"aij", "baij", "sbaij", "sell"};
 }
 
+constexpr const char* kVendorBlocks = "bsr";
+
+// Transposes are stored as CSR, and multigrid's transfers are not square.
+bool may_take_vendor_blocks(const Case& planned) {
+  return planned.implementation->make == make_vendor && planned.operation->footprint.matrices > 0 &&
+         planned.result.op != "MatMultTranspose" && planned.result.op != "MG" &&
+         vendor_libraries().has_block_format;
+}
+
 bool lacks_a_diagonal_entry(const HostMatrix& matrix, const Communicator& ranks) {
   bool lacks = false;
   for (auto row = matrix.rows.first(); row < matrix.rows.end() && !lacks; ++row)
@@ -79,6 +88,11 @@ std::vector<Case> variants_of(const Case& planned, const Options& options) {
       one.result.solve_settings.coarse_placement = placement;
     });
   }
+  if (may_take_vendor_blocks(planned)) {
+    Case& in_blocks = cases.emplace_back(planned);
+    in_blocks.result.mat_type = kVendorBlocks;
+    in_blocks.is_a_suggestion = true;
+  }
   if (planned.implementation->make != make_petsc || planned.operation->footprint.matrices == 0)
     return cases;
   if (op == kKsp) {
@@ -100,6 +114,10 @@ std::vector<Case> variants_of(const Case& planned, const Options& options) {
 
 void fit_to_matrix(Case& planned, const HostMatrix& matrix, const Options& options,
                    const Communicator& ranks) {
+  if (planned.implementation->make == make_vendor && planned.result.mat_type) {
+    planned.block_size = natural_block_size(matrix, ranks);
+    if (planned.block_size == 1) throw Unsupported("the matrix has no blocks");
+  }
   if (planned.implementation->make != make_petsc || planned.operation->footprint.matrices == 0)
     return;
   if (planned.for_symmetric && planned.for_symmetric != asymmetry_of(matrix, ranks).empty())

@@ -6,10 +6,12 @@ namespace twoclock {
 
 int natural_block_size(const HostMatrix& matrix, const Communicator& ranks) {
   constexpr int kLargest = 8;
-  constexpr double kMostFill = 1.15;
   constexpr std::int64_t kSampledBlockRows = 2000;
   const std::int64_t rows = matrix.rows.global_size();
   const auto& csr = matrix.local;
+  int best = 1;
+  // Blocks must save an eighth of CSR's 12 bytes for a nonzero.
+  double least_bytes = 10.5;
   for (int size = kLargest; size > 1 && rows == matrix.columns.global_size(); --size) {
     if (rows % size != 0) continue;
     const std::int64_t step = size * ((rows / size / kSampledBlockRows) | 1);
@@ -25,9 +27,13 @@ int natural_block_size(const HostMatrix& matrix, const Communicator& ranks) {
       stored +=
           static_cast<double>(size * size * (std::ranges::unique(blocks).begin() - blocks.begin()));
     }
-    if (ranks.sum(stored) < kMostFill * ranks.sum(nonzeros)) return size;
+    const double bytes = ranks.sum(stored) * (8 + 4.0 / (size * size)) / ranks.sum(nonzeros);
+    if (bytes < least_bytes) {
+      least_bytes = bytes;
+      best = size;
+    }
   }
-  return 1;
+  return best;
 }
 
 }  // namespace twoclock

@@ -5,7 +5,7 @@
 
 namespace twoclock {
 
-// The size, up to 8, of the nearly dense blocks that a square matrix is made of; 1 if it has none.
+// The size, up to 8, of the blocks that hold a square matrix in the fewest bytes; 1 if it has none.
 // Collective.
 int natural_block_size(const HostMatrix& matrix, const Communicator& ranks);
 

@@ -106,7 +106,7 @@ class ChoiceObserver : Observer {
         std::ranges::find_if(formats, [](const Result* result) { return !result->mat_type; });
     const Result* best =
         std::ranges::min(formats, {}, [](const Result* result) { return steady_time_s(*result); });
-    if (usual == formats.end() || best->solver ||
+    if (usual == formats.end() || best->impl != "petsc" || best->solver ||
         steady_time_s(**usual) < 1.1 * steady_time_s(*best))
       return;
     if ((*usual)->host_time_s->median_low <= best->host_time_s->median_high) return;

@@ -31,7 +31,7 @@ struct AlgebraSettings {
   Precision precision = Precision::double_;
   int index_bits = 32;
   Transport transport = Transport::staged;
-  // For PETSc: its format, unless the default, and the unknowns of one node.
+  // A library's format, unless its default, and the unknowns of one node.
   std::optional<std::string> mat_type = std::nullopt;
   int block_size = 1;
 

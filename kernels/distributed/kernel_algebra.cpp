@@ -58,7 +58,7 @@ class KernelAlgebra final : public Algebra<Scalar>, public AlgebraParts<Scalar> 
     }
     const auto transfer = transfer_for(halo.sends, halo.receives);
     return agreed<ForwardMatrix<Scalar, Index>>(*kernels_, matrix, halo, product, backend(),
-                                                transfer);
+                                                transfer, this->settings().block_size);
   }
 
  private:

@@ -25,6 +25,8 @@ struct Delivery {
 struct SpmvMode {
   bool adds = false;
   bool transposed = false;
+  // Above 1, a library is to use its format for blocks, and the matrix consists of whole ones.
+  int block_size = 1;
 };
 
 // A layout other than the given CSR.

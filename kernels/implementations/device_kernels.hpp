@@ -28,6 +28,7 @@ std::map<std::string, std::string> kokkos_versions();
 struct VendorLibraries {
   bool has_blas = false;
   bool has_sparse = false;
+  bool has_block_format = false;
   int sparse_index_bits = 32;
 };
 VendorLibraries vendor_libraries();

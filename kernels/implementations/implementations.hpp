@@ -34,6 +34,7 @@ Obstacle obstacle_in(const Implementation& implementation, const OperationKind& 
                      const AlgebraSettings& settings);
 
 AnyAlgebra make_kokkos_kernels(const AlgebraSettings& settings);
+AnyAlgebra make_vendor(const AlgebraSettings& settings);
 AnyAlgebra make_tuned(const AlgebraSettings& settings);
 // Needs a PetscSession.
 AnyAlgebra make_petsc(const AlgebraSettings& settings);

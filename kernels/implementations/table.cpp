@@ -53,6 +53,9 @@ Obstacle petsc_lacks(const OperationKind& operation, const AlgebraSettings& sett
 AnyAlgebra make_kokkos_kernels(const AlgebraSettings& settings) {
   return distributed<kokkos_kernels_calls>(settings);
 }
+AnyAlgebra make_vendor(const AlgebraSettings& settings) {
+  return distributed<vendor_calls>(settings);
+}
 AnyAlgebra make_tuned(const AlgebraSettings& settings) {
   return distributed<tuned_kernels>(settings);
 }
@@ -70,7 +73,7 @@ const std::vector<Implementation>& implementations() {
        .lacks = native_lacks},
       {.name = "vendor",
        .summary = "cuBLAS and cuSPARSE, rocBLAS and rocSPARSE, or the system BLAS and MKL",
-       .make = distributed<vendor_calls>,
+       .make = make_vendor,
        .lacks = vendor_lacks},
       {.name = "tuned",
        .summary = "twoclock's own kernels",

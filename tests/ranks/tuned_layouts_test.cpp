@@ -139,10 +139,18 @@ TEST(TunedLayouts, GroupTheRowsOfUnevenNodes) {
               backend_is_gpu() ? "sorted rows" : "row groups");
 }
 
-TEST(TunedLayouts, WalkALargeGridAcrossItsPlanes) {
+// The planes are shorter and longer than the rows that one pass takes.
+TEST(TunedLayouts, StreamTheDiagonalsOfALargeGrid) {
   if (world().size() > 1) GTEST_SKIP() << "more ranks would need a larger grid";
-  const Problem problem = matrix_problem(open_matrix("poisson7:97x101x37:symmetric")).load(world());
-  EXPECT_EQ(checked_layout(problem, world()), "upper diagonals");
+  std::vector<std::string> grids{"poisson7:97x101x37"};
+  // A GPU has one kernel for grids of any size.
+  if (!backend_is_gpu())
+    grids.append_range(std::array{"poisson27:53x47x43", "poisson27:191x173x5"});
+  for (const std::string& grid : grids) {
+    const Problem problem = matrix_problem(open_matrix(grid + ":symmetric")).load(world());
+    EXPECT_THAT(checked_layout(problem, world()), testing::HasSubstr("upper diagonals")) << grid;
+    if (!backend_is_gpu()) checked_layout(problem, world(), Precision::single);
+  }
 }
 
 TEST(TunedLayouts, MultiplyWhatNoCacheHolds) {

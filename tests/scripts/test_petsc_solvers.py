@@ -146,6 +146,7 @@ class Formats(WithPetsc):
             for matrix, wanted in [
                 ("elasticity:5:symmetric", {"aij", "baij", "sbaij", "sell"}),
                 ("elasticity:5:unsymmetric", {"aij", "baij", "sell"}),
+                ("blocks:500", {"aij", "baij", "sell"}),
                 ("poisson7:7:symmetric", {"aij", "sbaij", "sell"}),
                 ("powerlaw:500:unsymmetric", {"aij", "sell"}),
             ]:

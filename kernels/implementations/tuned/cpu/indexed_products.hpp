@@ -4,28 +4,12 @@
 
 #include <algorithm>
 
+#include "kernels/implementations/tuned/cpu/clearing.hpp"
 #include "kernels/implementations/tuned/cpu/lanes.hpp"
 #include "kernels/implementations/tuned/cpu/prefetch.hpp"
 #include "kernels/implementations/tuned/layouts/layouts.hpp"
 
 namespace twoclock::tuned {
-
-// Zeroes y just ahead of the sums that go into it, while that is in cache.
-template <class Scalar>
-class Clearing {
- public:
-  Clearing(Rows rows, Operands<Scalar> v) : y_(v.y), cleared_(v.adds ? rows.end : rows.first) {}
-
-  void up_to(std::int64_t end) {
-    if (end <= cleared_) return;
-    std::fill(y_ + cleared_, y_ + end, 0);
-    cleared_ = end;
-  }
-
- private:
-  Scalar* y_;
-  std::int64_t cleared_;
-};
 
 // One row of blocks. Each of its rows has a vector of sums, so that neither a block nor its mirror
 // image needs a sum across lanes.

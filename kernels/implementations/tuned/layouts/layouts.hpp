@@ -36,7 +36,7 @@ struct Rows {
 inline constexpr std::int64_t kMostDiagonals = 42;
 
 // The upper half of a symmetric stencil, by whole diagonals. A lower diagonal reads its mirror
-// image again, shortly after the rows above have brought it into cache.
+// image again, while that is still in cache.
 template <class Scalar, class Where = OnDevice>
 struct Diagonals {
   Rows rows;
