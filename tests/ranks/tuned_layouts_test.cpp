@@ -153,9 +153,9 @@ TEST(TunedLayouts, StreamTheDiagonalsOfALargeGrid) {
   }
 }
 
-TEST(TunedLayouts, MultiplyWhatNoCacheHolds) {
+TEST(TunedLayouts, MultiplyPartsThatAreFetchedTwoPagesAtOnce) {
   if (world().size() > 1 || backend_is_gpu()) GTEST_SKIP() << "one CPU rank shows it";
-  for (const char* name : {"poisson27:71:unsymmetric", "elasticity:34:unsymmetric"}) {
+  for (const char* name : {"poisson27:46:unsymmetric", "elasticity:22:unsymmetric"}) {
     const Problem problem = matrix_problem(open_matrix(name)).load(world());
     Trial trial(operation_named("MatMult"), make_tuned, problem, {*machine().backend, world()});
     EXPECT_EQ(trial.check(Inputs::changed).mismatch, "") << name;

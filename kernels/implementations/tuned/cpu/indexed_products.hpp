@@ -13,7 +13,7 @@ namespace twoclock::tuned {
 
 // One row of blocks. Each of its rows has a vector of sums, so that neither a block nor its mirror
 // image needs a sum across lanes.
-template <int kSize, bool kFromMemory, class Scalar>
+template <int kSize, Fetch kFetch, class Scalar>
 class BlockRow {
  public:
   BlockRow(const Blocks<Scalar>& a, Operands<Scalar> v, std::int64_t row)
@@ -58,7 +58,7 @@ class BlockRow {
     constexpr std::int64_t kArea = kSize * kSize;
     const Scalar* values = a_.values + block * kArea;
     Scalar* y = kMirrored ? v_.y + a_.columns[block] : nullptr;
-    prefetch_values<kArea, kFromMemory>(values);
+    prefetch_values<kArea, kFetch>(values);
     Row image = kMirrored ? load_exactly(y) : Row();
 #pragma GCC unroll 8
     for (int k = 0; k < kSize; ++k) {
@@ -75,7 +75,10 @@ class BlockRow {
   Row sums_[kSize];
 };
 
-template <int kSize, bool kFromMemory, class Scalar>
+// Mirrored blocks are bound by their arithmetic.
+inline constexpr Fetch kFetchIfMirrored = Fetch::ahead;
+
+template <int kSize, Fetch kFetch, class Scalar>
 void multiply_blocks(const Blocks<Scalar> a, Operands<Scalar> v) {
   constexpr std::int64_t kClearedAhead = 512;
   Clearing clearing(a.rows, v);
@@ -83,27 +86,26 @@ void multiply_blocks(const Blocks<Scalar> a, Operands<Scalar> v) {
   for (auto row = a.origin; row < a.rows.end; row += kSize, offsets += 2) {
     const std::int64_t last = offsets[2] > offsets[1] ? a.columns[offsets[2] - 1] : row;
     clearing.up_to(std::min((last + kSize) | (kClearedAhead - 1), a.rows.end));
-    BlockRow<kSize, kFromMemory, Scalar> sums(a, v, row);
+    BlockRow<kSize, kFetch, Scalar> sums(a, v, row);
     sums.template add<false>(offsets[0], offsets[1]);
-    if constexpr (!kFromMemory) sums.template add<true>(offsets[1], offsets[2]);
+    if constexpr (kFetch == kFetchIfMirrored) sums.template add<true>(offsets[1], offsets[2]);
     sums.deliver();
   }
 }
 
 template <class Scalar>
 void multiply_part(const Blocks<Scalar>& a, Operands<Scalar> v) {
-  // Mirrored blocks are bound by their arithmetic.
-  const bool from_memory =
-      !a.mirrored && comes_from_memory<Scalar>(a.block_count * a.size * a.size);
   with_block_size(a.size, [&](auto size) {
     constexpr int kSize = decltype(size)::value;
-    from_memory ? multiply_blocks<kSize, true>(a, v) : multiply_blocks<kSize, false>(a, v);
+    if (a.mirrored) return multiply_blocks<kSize, kFetchIfMirrored>(a, v);
+    with_fetch<Scalar>(a.block_count * kSize * kSize,
+                       [&](auto fetch) { multiply_blocks<kSize, decltype(fetch)::value>(a, v); });
   });
 }
 
 // A column of a group is one load, whose lanes past the group's height are ignored.
-template <class Scalar>
-void multiply_part(const RowGroups<Scalar> a, Operands<Scalar> v) {
+template <Fetch kFetch, class Scalar>
+void multiply_groups(const RowGroups<Scalar> a, Operands<Scalar> v) {
   using Column = Lanes<Scalar, kTallestGroup>;
   const Scalar* values = a.values;
   const std::int32_t* columns = a.columns;
@@ -117,7 +119,7 @@ void multiply_part(const RowGroups<Scalar> a, Operands<Scalar> v) {
     Column sums[kColumnsAtOnce];
     for (const auto* end = columns + group->columns; columns < end;
          columns += kColumnsAtOnce, values += kColumnsAtOnce * height) {
-      prefetch_past<kColumnsAtOnce * kTallestGroup>(values);
+      prefetch_values<kColumnsAtOnce * kTallestGroup, kFetch>(values);
 #pragma GCC unroll 4
       for (int k = 0; k < kColumnsAtOnce; ++k)
         sums[k] += Column::load(values + k * height) * v.x[columns[k]];
@@ -131,6 +133,12 @@ void multiply_part(const RowGroups<Scalar> a, Operands<Scalar> v) {
     }
     sums[0].deliver_first(height, v.y + row, v.adds);
   }
+}
+
+template <class Scalar>
+void multiply_part(const RowGroups<Scalar>& a, Operands<Scalar> v) {
+  with_fetch<Scalar>(a.value_count,
+                     [&](auto fetch) { multiply_groups<decltype(fetch)::value>(a, v); });
 }
 
 // Hides how a value was computed. Otherwise GCC 16 adds a tile's corner to every index, instead of

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "matrices/host_array.hpp"
 
@@ -23,24 +24,38 @@ void prefetch_past(const T* stream) {
   for (int index = 0; index < kCount; index += kPerLine<T>) prefetch(stream, kDistance + index);
 }
 
-// A core draws more from memory with two streams in flight. So this fetches the next two pages at
-// once, a line of each in turn. In cache the arithmetic costs more than it gains.
+// A core draws more from memory with two streams in flight. So while the stream crosses two pages,
+// this crosses each of two pages further on, at half the pace.
 template <int kCount, class T>
 void prefetch_two_pages(const T* stream) {
-  constexpr std::uintptr_t kPageBytes = 4096;
+  constexpr std::int64_t kPageBytes = 4096;
+  const auto* bytes = reinterpret_cast<const std::byte*>(stream);
+  const auto behind =
+      static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(stream) % (2 * kPageBytes) / 2);
 #pragma GCC unroll 8
-  for (int index = 0; index < kCount; index += kPerLine<T>) {
-    const auto address = reinterpret_cast<std::uintptr_t>(stream) + index * sizeof(T);
-    const std::uintptr_t within = address % (2 * kPageBytes);
-    const std::uintptr_t page = address / kCacheLineBytes % 2;
-    const std::uintptr_t ahead = address - within + (2 + page) * kPageBytes + within / 2;
-    __builtin_prefetch(reinterpret_cast<const void*>(ahead));  // NOLINT(performance-no-int-to-ptr)
+  for (int line = 0; line < kCount * int{sizeof(T)} / 2; line += kCacheLineBytes) {
+    prefetch(bytes, kPageBytes + line - behind);
+    prefetch(bytes, 2 * kPageBytes + line - behind);
   }
 }
 
-template <int kCount, bool kFromMemory, class T>
-void prefetch_values(const T* stream) {
-  return kFromMemory ? prefetch_two_pages<kCount>(stream) : prefetch_past<kCount>(stream);
+enum class Fetch { nothing, ahead, two_pages };
+
+template <int kCount, Fetch kFetch, class T>
+[[gnu::always_inline]] inline void prefetch_values(const T* stream) {
+  if (kFetch == Fetch::ahead) prefetch_past<kCount>(stream);
+  if (kFetch == Fetch::two_pages) prefetch_two_pages<kCount>(stream);
+}
+
+// Calls `use` with the Fetch for a part of so many values, as a constant. The nearer they are to
+// the core, the more a prefetch's own instructions count.
+template <class Scalar, class Use>
+void with_fetch(std::int64_t values, const Use& use) {
+  constexpr std::size_t kMebibyte = 1U << 20U;
+  const std::size_t bytes = values * sizeof(Scalar);
+  if (bytes < 2 * kMebibyte) return use(std::integral_constant<Fetch, Fetch::nothing>());
+  if (bytes < 8 * kMebibyte) return use(std::integral_constant<Fetch, Fetch::ahead>());
+  use(std::integral_constant<Fetch, Fetch::two_pages>());
 }
 
 // Then no cache is likely to hold a thread's part.

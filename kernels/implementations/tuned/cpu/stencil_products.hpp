@@ -132,7 +132,7 @@ void multiply_part(const Diagonals<Scalar> a, Operands<Scalar> v) {
   }
 }
 
-template <bool kFromMemory, class Scalar>
+template <Fetch kFetch, class Scalar>
 void multiply_slices(const DiagonalSlices<Scalar> a, Operands<Scalar> v) {
   constexpr int kHeight = kPerLine<Scalar>;
   using Line = Lanes<Scalar, kHeight>;
@@ -144,7 +144,7 @@ void multiply_slices(const DiagonalSlices<Scalar> a, Operands<Scalar> v) {
     const std::int64_t height = std::min<std::int64_t>(kHeight, a.rows.end - row);
     Line sums;
     const auto add = [&](std::int64_t diagonal, const Line& x) {
-      prefetch_values<kHeight, kFromMemory>(values + diagonal * kHeight);
+      prefetch_values<kHeight, kFetch>(values + diagonal * kHeight);
       sums += Line::load(values + diagonal * kHeight) * x;
     };
     if (count > 0 && row + shifts[0] >= 0 && row + shifts[count - 1] + kHeight <= v.x_size) {
@@ -170,9 +170,8 @@ template <class Scalar>
 void multiply_part(const DiagonalSlices<Scalar>& a, Operands<Scalar> v) {
   const Slice& past_last =
       a.slices[(a.rows.end - a.rows.first + kPerLine<Scalar> - 1) / kPerLine<Scalar>];
-  const bool from_memory =
-      comes_from_memory<Scalar>(std::int64_t{past_last.first_diagonal} * kPerLine<Scalar>);
-  return from_memory ? multiply_slices<true>(a, v) : multiply_slices<false>(a, v);
+  with_fetch<Scalar>(std::int64_t{past_last.first_diagonal} * kPerLine<Scalar>,
+                     [&](auto fetch) { multiply_slices<decltype(fetch)::value>(a, v); });
 }
 
 }  // namespace twoclock::tuned

@@ -132,6 +132,7 @@ template <class Scalar, class Where = OnDevice>
 struct RowGroups {
   Rows rows;
   std::int64_t skipped_rows;
+  std::int64_t value_count;
   Array<Where, RowGroup> groups;
   Array<Where, std::int32_t> columns;
   Array<Where, Scalar> values;
@@ -139,7 +140,7 @@ struct RowGroups {
   std::string name() const { return "row groups"; }
   template <class Place>
   RowGroups<Scalar> placed(Place& place) const {
-    return {rows, skipped_rows, place(groups), place(columns), place(values)};
+    return {rows, skipped_rows, value_count, place(groups), place(columns), place(values)};
   }
 };
 

@@ -38,7 +38,7 @@ class RowGrouper {
   std::optional<RowGroups<Scalar, OnHost>> build() {
     const auto most_values =
         static_cast<std::int64_t>(kMostFill * 1.1 * static_cast<double>(source_.nonzeros()));
-    RowGroups<Scalar, OnHost> built{source_.rows, 0, {}, {}, {}};
+    RowGroups<Scalar, OnHost> built{source_.rows, 0, 0, {}, {}, {}};
     built.values.reserve(most_values + kTallestGroup);
     built.columns.reserve(source_.nonzeros());
     for (auto row = source_.rows.first; row < source_.rows.end; row += built.groups.back().height) {
@@ -54,7 +54,8 @@ class RowGrouper {
       built.columns.resize(built.columns.size() + padded_columns() - columns_.size(),
                            columns_.empty() ? 0 : static_cast<std::int32_t>(columns_.back()));
     }
-    built.values.resize(built.values.size() + kTallestGroup, 0);
+    built.value_count = std::ssize(built.values);
+    built.values.resize(built.value_count + kTallestGroup, 0);
     return built;
   }
 
