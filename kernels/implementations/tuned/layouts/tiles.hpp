@@ -14,7 +14,7 @@ struct Tiling {
   int width_bits;
   int longest_piece;
   bool mirrored;
-  // Whether all tiles of a panel of columns come together, instead of those of a band of rows.
+  // Whether the tiles of a panel of columns come together, instead of those of a band of rows.
   bool by_panels;
 };
 
@@ -34,8 +34,9 @@ class TileBuilder {
     tiles_.run_count = std::ssize(tiles_.runs);
     if (tiling_.by_panels) {
       tiles_.columns.resize(tiles_.columns.size() + kColumnsAhead, 0);
-      std::ranges::stable_sort(
-          tiles_.runs, [](const Run& a, const Run& b) { return a.first_column < b.first_column; });
+      // Each panel passes over y, so only as many rows go together as stay in the last-level cache.
+      constexpr std::int64_t kRowsTogether = 1 << 19;
+      std::ranges::stable_sort(tiles_.runs, {}, [](const Run& run) { return std::pair(run.first_row / kRowsTogether, run.first_column); });
     }
     return std::move(tiles_);
   }
