@@ -19,6 +19,10 @@ inline constexpr int kRegisterBytes = 16;
 
 using RegisterBits [[gnu::vector_size(kRegisterBytes), gnu::may_alias]] = std::uint64_t;
 
+inline bool starts_a_register(const void* place) {
+  return reinterpret_cast<std::uintptr_t>(place) % kRegisterBytes == 0;
+}
+
 // Spares the memory a read of what is overwritten. Arm's cores see to that by themselves.
 inline void store_past_caches(RegisterBits* to, RegisterBits bits) {
 #if defined(__AVX512F__)

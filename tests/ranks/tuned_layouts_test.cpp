@@ -112,31 +112,63 @@ TEST(TunedLayouts, SortTheRowsOfGraphs) {
   }
 }
 
-// Nodes have one to five unknowns. Those that a node is coupled to lie apart, or blocks would fit.
-TEST(TunedLayouts, GroupTheRowsOfUnevenNodes) {
-  std::mt19937 random(2);
-  std::vector<std::int64_t> starts{0};
-  for (int node = 0; node < 900; ++node) starts.push_back(starts.back() + 1 + random() % 5);
-  std::string entries;
-  for (int node = 0; node < 900; ++node) {
-    for (int other = std::max(node - 40, 0); other < std::min(node + 40, 900);
-         other += 2 + static_cast<int>(random() % 8)) {
-      for (auto row = starts[node]; row < starts[node + 1]; ++row) {
-        for (auto column = starts[other]; column < starts[other + 1]; ++column) {
-          if (random() % 30 != 0)
-            entries += std::format("{} {} {}\n", row + 1, column + 1, random() % 99 + 1);
-        }
-      }
-    }
-  }
+// For a symmetric matrix, the entries are those of its lower triangle.
+Problem problem_of(std::int64_t size, bool symmetric, const std::string& entries) {
   const Scratch scratch;
   const std::string path = scratch.write(
-      "a.mtx", std::format("%%MatrixMarket matrix coordinate real general\n{0} {0} {1}\n{2}",
-                           starts.back(), std::ranges::count(entries, '\n'), entries));
-  const Problem problem = matrix_problem(open_matrix(path)).load(world());
+      "a.mtx", std::format("%%MatrixMarket matrix coordinate real {0}\n{1} {1} {2}\n{3}",
+                           symmetric ? "symmetric" : "general", size,
+                           std::ranges::count(entries, '\n'), entries));
+  return matrix_problem(open_matrix(path)).load(world());
+}
+
+// Nodes have one to five unknowns. Those that a node is coupled to lie apart, or blocks would fit.
+Problem uneven_nodes(int nodes, bool symmetric) {
+  std::mt19937 random(2);
+  std::vector<std::int64_t> starts{0};
+  for (int node = 0; node < nodes; ++node) starts.push_back(starts.back() + 1 + random() % 5);
+  std::string entries;
+  const auto couple = [&](int node, int other) {
+    for (auto row = starts[node]; row < starts[node + 1]; ++row) {
+      for (auto column = starts[other]; column < starts[other + 1]; ++column) {
+        if (random() % 30 != 0 && (!symmetric || column <= row))
+          entries += std::format("{} {} {}\n", row + 1, column + 1, random() % 99 + 1);
+      }
+    }
+  };
+  for (int node = 0; node < nodes; ++node) {
+    for (int other = std::max(node - 40, 0); other < std::min(node + 40, nodes);
+         other += 2 + static_cast<int>(random() % 8))
+      couple(node, other);
+  }
+  return problem_of(starts.back(), symmetric, entries);
+}
+
+TEST(TunedLayouts, GroupTheRowsOfUnevenNodes) {
+  const Problem problem = uneven_nodes(900, false);
   for (const Precision precision : {Precision::double_, Precision::single})
     EXPECT_EQ(checked_layout(problem, world(), precision),
               backend_is_gpu() ? "sorted rows" : "row groups");
+}
+
+TEST(TunedLayouts, MirrorTheGroupsOfALargeSymmetricMatrix) {
+  if (backend_is_gpu() || world().size() * machine().context.threads_per_rank > 2)
+    GTEST_SKIP() << "only a large part on a CPU is mirrored";
+  const Problem problem = uneven_nodes(12'000, true);
+  for (const Precision precision : {Precision::double_, Precision::single})
+    EXPECT_EQ(checked_layout(problem, world(), precision), "upper row groups");
+}
+
+TEST(TunedLayouts, MirrorAWideBand) {
+  if (backend_is_gpu()) GTEST_SKIP() << "a GPU takes only a few diagonals";
+  constexpr int kSize = 5003;
+  std::string entries;
+  for (int row = 1; row <= kSize; ++row) {
+    for (int column = std::max(row - 37, 1); column <= row; ++column)
+      entries += std::format("{} {} {}\n", row, column, (31 * row + column) % 97 + 1);
+  }
+  EXPECT_THAT(checked_layout(problem_of(kSize, true, entries), world()),
+              testing::StartsWith("upper diagonals"));
 }
 
 // The planes are shorter and longer than the rows that one pass takes.
@@ -153,12 +185,18 @@ TEST(TunedLayouts, StreamTheDiagonalsOfALargeGrid) {
   }
 }
 
-TEST(TunedLayouts, MultiplyPartsThatAreFetchedTwoPagesAtOnce) {
+// These are prefetched in another way, and the grid's y bypasses the caches.
+TEST(TunedLayouts, MultiplyLargeParts) {
   if (world().size() > 1 || backend_is_gpu()) GTEST_SKIP() << "one CPU rank shows it";
-  for (const char* name : {"poisson27:46:unsymmetric", "elasticity:22:unsymmetric"}) {
-    const Problem problem = matrix_problem(open_matrix(name)).load(world());
+  const auto named = [](const char* name) { return matrix_problem(open_matrix(name)); };
+  for (const auto& [source, layout] :
+       {std::pair{named("poisson7:103:unsymmetric"), "diagonal slices"},
+        {named("elasticity:22:unsymmetric"), "3x3 blocks"},
+        {matrix_of({1'200'000, 1, 0, 1'000'000, false}, 1), "sorted panels"}}) {
+    const Problem problem = source.load(world());
     Trial trial(operation_named("MatMult"), make_tuned, problem, {*machine().backend, world()});
-    EXPECT_EQ(trial.check(Inputs::changed).mismatch, "") << name;
+    EXPECT_EQ(trial.check(Inputs::changed).mismatch, "") << layout;
+    EXPECT_EQ(trial.described().layout, layout);
   }
 }
 

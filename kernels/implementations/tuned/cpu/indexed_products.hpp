@@ -1,6 +1,6 @@
 #pragma once
 
-// One thread's part of a product, for the layouts that look x up by stored columns.
+// One thread's part of a product, for blocks and for tiles.
 
 #include <algorithm>
 
@@ -75,17 +75,13 @@ class BlockRow {
   Row sums_[kSize];
 };
 
-// Mirrored blocks are bound by their arithmetic.
-inline constexpr Fetch kFetchIfMirrored = Fetch::ahead;
-
 template <int kSize, Fetch kFetch, class Scalar>
 void multiply_blocks(const Blocks<Scalar> a, Operands<Scalar> v) {
-  constexpr std::int64_t kClearedAhead = 512;
   Clearing clearing(a.rows, v);
   const std::int64_t* offsets = a.offsets;
   for (auto row = a.origin; row < a.rows.end; row += kSize, offsets += 2) {
     const std::int64_t last = offsets[2] > offsets[1] ? a.columns[offsets[2] - 1] : row;
-    clearing.up_to(std::min((last + kSize) | (kClearedAhead - 1), a.rows.end));
+    clearing.somewhat_past(last + kSize);
     BlockRow<kSize, kFetch, Scalar> sums(a, v, row);
     sums.template add<false>(offsets[0], offsets[1]);
     if constexpr (kFetch == kFetchIfMirrored) sums.template add<true>(offsets[1], offsets[2]);
@@ -101,44 +97,6 @@ void multiply_part(const Blocks<Scalar>& a, Operands<Scalar> v) {
     with_fetch<Scalar>(a.block_count * kSize * kSize,
                        [&](auto fetch) { multiply_blocks<kSize, decltype(fetch)::value>(a, v); });
   });
-}
-
-// A column of a group is one load, whose lanes past the group's height are ignored.
-template <Fetch kFetch, class Scalar>
-void multiply_groups(const RowGroups<Scalar> a, Operands<Scalar> v) {
-  using Column = Lanes<Scalar, kTallestGroup>;
-  const Scalar* values = a.values;
-  const std::int32_t* columns = a.columns;
-  const RowGroup* group = a.groups;
-  for (auto row = a.rows.first; row < a.rows.end; row += group++->height) {
-    const std::int64_t height = group->height;
-    if (group->columns == 0) {
-      if (!v.adds) std::fill_n(v.y + row, height, 0);
-      continue;
-    }
-    Column sums[kColumnsAtOnce];
-    for (const auto* end = columns + group->columns; columns < end;
-         columns += kColumnsAtOnce, values += kColumnsAtOnce * height) {
-      prefetch_values<kColumnsAtOnce * kTallestGroup, kFetch>(values);
-#pragma GCC unroll 4
-      for (int k = 0; k < kColumnsAtOnce; ++k)
-        sums[k] += Column::load(values + k * height) * v.x[columns[k]];
-    }
-#pragma GCC unroll 4
-    for (int k = 1; k < kColumnsAtOnce; ++k) sums[0] += sums[k];
-    if (!v.adds && row + kTallestGroup <= a.rows.end) {
-      // The next group overwrites the spare lanes.
-      sums[0].store(v.y + row);
-      continue;
-    }
-    sums[0].deliver_first(height, v.y + row, v.adds);
-  }
-}
-
-template <class Scalar>
-void multiply_part(const RowGroups<Scalar>& a, Operands<Scalar> v) {
-  with_fetch<Scalar>(a.value_count,
-                     [&](auto fetch) { multiply_groups<decltype(fetch)::value>(a, v); });
 }
 
 // Hides how a value was computed. Otherwise GCC 16 adds a tile's corner to every index, instead of

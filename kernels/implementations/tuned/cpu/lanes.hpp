@@ -57,6 +57,13 @@ class Lanes {
     if constexpr (kFirstLanes > kHead) tail_.template store<kFirstLanes - kHead>(to + kHead);
   }
 
+  // For lanes that fill whole registers, and a place that starts one.
+  void store_past_caches(Scalar* to) const {
+    twoclock::store_past_caches(reinterpret_cast<RegisterBits*>(to),
+                                std::bit_cast<RegisterBits>(head_));
+    if constexpr (kHasTail) tail_.store_past_caches(to + kHead);
+  }
+
   // For a count that is known only at run time.
   void deliver_first(std::int64_t count, Scalar* to, bool adds) const {
     std::array<Scalar, kCount> lanes;

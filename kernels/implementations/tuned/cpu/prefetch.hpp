@@ -41,6 +41,9 @@ void prefetch_two_pages(const T* stream) {
 
 enum class Fetch { nothing, ahead, two_pages };
 
+// Mirrored layouts are too large for the cache, and gain nothing from two pages.
+inline constexpr Fetch kFetchIfMirrored = Fetch::ahead;
+
 template <int kCount, Fetch kFetch, class T>
 [[gnu::always_inline]] inline void prefetch_values(const T* stream) {
   if (kFetch == Fetch::ahead) prefetch_past<kCount>(stream);

@@ -8,6 +8,7 @@
 
 #include "kernels/distributed/local_kernels.hpp"
 #include "kernels/implementations/entry_formula.hpp"
+#include "kernels/implementations/tuned/cpu/group_products.hpp"
 #include "kernels/implementations/tuned/cpu/indexed_products.hpp"
 #include "kernels/implementations/tuned/cpu/stencil_products.hpp"
 #include "kernels/implementations/tuned/sweeps.hpp"
@@ -103,8 +104,7 @@ template <class Scalar, Entrywise op>
 void map_range(std::int64_t first, std::int64_t end,
                const Assign<Scalar, EntryFormula<op, Scalar>> sweep) {
   constexpr int kLanes = kRegisterBytes / sizeof(Scalar);
-  if (comes_from_memory<Scalar>(end - first) &&
-      reinterpret_cast<std::uintptr_t>(sweep.y + first) % kRegisterBytes == 0) {
+  if (comes_from_memory<Scalar>(end - first) && starts_a_register(sweep.y + first)) {
     for (; first + kLanes <= end; first += kLanes) {
       std::array<Scalar, kLanes> lanes;
 #pragma omp simd

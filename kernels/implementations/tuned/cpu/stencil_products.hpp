@@ -137,6 +137,9 @@ void multiply_slices(const DiagonalSlices<Scalar> a, Operands<Scalar> v) {
   constexpr int kHeight = kPerLine<Scalar>;
   using Line = Lanes<Scalar, kHeight>;
   const Slice* slice = a.slices;
+  // A y of that size would leave the cache before its next use.
+  const bool bypasses_caches = !v.adds && a.rows.end - a.rows.first > kStreamedFromValues &&
+                               starts_a_register(v.y + a.rows.first);
   for (auto row = a.rows.first; row < a.rows.end; row += kHeight, ++slice) {
     const std::int64_t count = slice[1].first_diagonal - slice->first_diagonal;
     const std::int32_t* shifts = a.shifts + slice->first_shift;
@@ -157,13 +160,16 @@ void multiply_slices(const DiagonalSlices<Scalar> a, Operands<Scalar> v) {
             }));
       }
     }
-    if (height == kHeight) {
+    if (height < kHeight) {
+      sums.deliver_first(height, v.y + row, v.adds);
+    } else if (kFetch == Fetch::two_pages && bypasses_caches) {
+      sums.store_past_caches(v.y + row);
+    } else {
       if (v.adds) sums += Line::load(v.y + row);
       sums.store(v.y + row);
-    } else {
-      sums.deliver_first(height, v.y + row, v.adds);
     }
   }
+  if (kFetch == Fetch::two_pages) finish_stores_past_caches();
 }
 
 template <class Scalar>

@@ -17,18 +17,19 @@ class Chooser {
 
   Part<Scalar, OnHost> lay_out() {
     if (auto regular = with_pattern()) return std::move(*regular);
-    const Tiling tiles = tiling();
-    // Mirrored tiles move half the bytes.
-    if (RowGrouper<Scalar, Index> grouper(source_);
-        fits_32_bits() && !tiles.mirrored && grouper.looks_worthwhile()) {
-      if (auto groups = grouper.build()) return std::move(*groups);
+    if (fits_32_bits() && grouper_.sampled_bytes()) {
+      if (auto groups = grouper_.build(repays_mirroring())) return std::move(*groups);
     }
-    return TileBuilder<Scalar, Index>(source_, tiles).build();
+    return TileBuilder<Scalar, Index>(source_, tiling()).build();
   }
 
  private:
   // Tiles take a value and a short column for each nonzero, and are slower for the same bytes.
   static constexpr double kMostBytes = 1.1 * (sizeof(Scalar) + sizeof(std::uint16_t));
+
+  // A grid with more than a few diagonals is likely to have blocks, which hold it in fewer values.
+  static constexpr std::int64_t kFewDiagonals = 42;
+  static constexpr std::int64_t kManyDiagonals = 512;
 
   // Odd, so that a vote has a winner.
   static constexpr int kVotes = 7;
@@ -57,22 +58,28 @@ class Chooser {
             source_.row_count() ||
         !fits_32_bits())
       return std::nullopt;
-    if (has_few_diagonals(source_) && symmetric()) {
-      // They must save a quarter of the values.
-      if (auto half = whole_diagonals(source_, true, 3 * source_.nonzeros() / 4))
-        return std::move(*half);
-    }
+    if (auto half = upper_diagonals(kFewDiagonals)) return std::move(*half);
     const auto most_values = static_cast<std::int64_t>(kMostBytes / sizeof(Scalar) *
                                                        static_cast<double>(source_.nonzeros()));
     const double slice_bytes = sampled_slice_bytes(source_, kPerLine<Scalar>);
-    if (const auto grid = find_block_grid(source_, std::min(kMostBytes, slice_bytes))) {
+    // Uneven nodes also fit small blocks, but only with many zeros.
+    if (const auto grid = find_block_grid(source_, std::min(kMostBytes, slice_bytes));
+        grid && sampled_block_bytes(source_, *grid, false) <
+                    grouper_.sampled_bytes().value_or(kMostBytes)) {
       if (auto blocks = blocks_on(*grid, source_, repays_mirroring(), most_values))
         return std::move(*blocks);
     }
+    if (auto half = upper_diagonals(kManyDiagonals)) return std::move(*half);
     // The sample is rough, so slices that look a little too large are still tried.
     constexpr double kSamplingMargin = 1.5;
     if (slice_bytes > kSamplingMargin * kMostBytes) return std::nullopt;
     return diagonal_slices(source_, kPerLine<Scalar>, most_values);
+  }
+
+  std::optional<Diagonals<Scalar, OnHost>> upper_diagonals(std::int64_t most) {
+    if (!has_few_diagonals(source_, most) || !symmetric()) return std::nullopt;
+    // They must save a quarter of the values.
+    return whole_diagonals(source_, true, most, 3 * source_.nonzeros() / 4);
   }
 
   Tiling tiling() {
@@ -124,7 +131,7 @@ class Chooser {
   }
 
   Source<Scalar, Index> source_;
-
+  RowGrouper<Scalar, Index> grouper_{source_};
   std::optional<bool> symmetric_;
 };
 

@@ -9,12 +9,12 @@ namespace {
 
 template <class Scalar, class Index>
 std::optional<GpuDiagonals<Scalar, OnHost>> as_diagonals(const Source<Scalar, Index>& source) {
-  if (!has_few_diagonals(source)) return std::nullopt;
+  if (!has_few_diagonals(source, kMostDiagonals)) return std::nullopt;
   const bool mirrored = source.is_symmetric();
   // Strips take a short column with each value.
   const auto most_values = static_cast<std::int64_t>(
       source.nonzeros() * (sizeof(Scalar) + sizeof(std::uint16_t)) / sizeof(Scalar));
-  auto whole = whole_diagonals(source, mirrored, most_values);
+  auto whole = whole_diagonals(source, mirrored, kMostDiagonals, most_values);
   if (!whole) return std::nullopt;
   return {{source.rows, mirrored, std::move(whole->shifts), std::move(whole->starts),
            std::move(whole->values)}};

@@ -43,41 +43,42 @@ void by_diagonal(const Source<Scalar, Index>& source, std::int64_t row, const Sh
 }
 
 template <class Scalar, class Index>
-bool has_few_diagonals(const Source<Scalar, Index>& source) {
+bool has_few_diagonals(const Source<Scalar, Index>& source, std::int64_t most) {
   Shifts shifts;
   bool few = true;
   for_samples(source.row_count(), 32, [&](std::int64_t sample) {
     const std::int64_t row = source.rows.first + sample;
-    few = few && add_shifts(source, {row, row + 1}, kMostDiagonals, shifts);
+    few = few && add_shifts(source, {row, row + 1}, most, shifts);
   });
   return few;
 }
 
 // Those of all rows, or nothing if they are too many.
 template <class Scalar, class Index>
-std::optional<Shifts> all_shifts(const Source<Scalar, Index>& source) {
+std::optional<Shifts> all_shifts(const Source<Scalar, Index>& source, std::int64_t most) {
   std::set<std::int32_t> all;
   std::mutex mutex;
   std::atomic<bool> few = true;
   source.in_stretches([&](Rows rows) {
     Shifts shifts;
-    if (few && !add_shifts(source, rows, kMostDiagonals, shifts)) few = false;
+    if (few && !add_shifts(source, rows, most, shifts)) few = false;
     const std::scoped_lock lock(mutex);
     all.insert_range(shifts);
   });
-  if (!few || std::ssize(all) > kMostDiagonals) return std::nullopt;
+  if (!few || std::ssize(all) > most) return std::nullopt;
   return Shifts(std::from_range, all);
 }
 
-// Only a symmetric source may be mirrored. Nothing if that takes more than `most_values`.
+// Only a symmetric source may be mirrored. Nothing if that takes too many diagonals or values.
 template <class Scalar, class Index>
 std::optional<Diagonals<Scalar, OnHost>> whole_diagonals(const Source<Scalar, Index>& source,
-                                                         bool mirrored, std::int64_t most_values) {
+                                                         bool mirrored, std::int64_t most_diagonals,
+                                                         std::int64_t most_values) {
   // A GPU reads two cache lines at once. An odd number of those keeps diagonals of 2^k rows out of
   // each other's cache sets.
   constexpr std::int64_t kLine = 2 * kPerLine<Scalar>;
   constexpr std::int64_t kGap = 5 * kLine;
-  const std::optional<Shifts> found = all_shifts(source);
+  const std::optional<Shifts> found = all_shifts(source, most_diagonals);
   if (!found) return std::nullopt;
   const Shifts& shifts = *found;
   if (mirrored && !std::ranges::equal(shifts, shifts | std::views::reverse, {}, std::negate()))

@@ -7,6 +7,9 @@
 
 namespace twoclock::tuned {
 
+// They are a launch's arguments, and a kernel takes them in whole batches.
+inline constexpr std::int64_t kMostDiagonals = 42;
+
 // Whole diagonals, as in Diagonals. Their shifts and starts stay on the host, for a launch's
 // arguments.
 template <class Scalar, class Where = OnDevice>

@@ -32,9 +32,6 @@ struct Rows {
   std::int64_t end;
 };
 
-// Each is a stream that the prefetcher must follow. A GPU takes them in whole batches.
-inline constexpr std::int64_t kMostDiagonals = 42;
-
 // The upper half of a symmetric stencil, by whole diagonals. A lower diagonal reads its mirror
 // image again, while that is still in cache.
 template <class Scalar, class Where = OnDevice>
@@ -82,10 +79,10 @@ inline constexpr int kSmallestBlock = 2;
 inline constexpr int kLargestBlock = 8;
 
 // Hands `use` a block size as a constant.
-template <int kSize = kSmallestBlock, class Use>
+template <int kSize = kSmallestBlock, int kLargest = kLargestBlock, class Use>
 void with_block_size(int size, const Use& use) {
   if (size == kSize) return use(std::integral_constant<int, kSize>());
-  if constexpr (kSize < kLargestBlock) with_block_size<kSize + 1>(size, use);
+  if constexpr (kSize < kLargest) with_block_size<kSize + 1, kLargest>(size, use);
 }
 
 // Square blocks, each stored by rows. The first and last row of blocks may stick out of the part.
@@ -116,31 +113,34 @@ struct Blocks {
   }
 };
 
-inline constexpr int kTallestGroup = 4;
-// A group's count of columns is padded to a multiple of this.
-inline constexpr int kColumnsAtOnce = 4;
+inline constexpr int kTallestGroup = 6;
+inline constexpr int kChunkColumns = 4;
 
 // A run of empty rows is one group, of any height.
 struct RowGroup {
   std::int32_t height;
-  std::int32_t columns;
+  std::int32_t plain_chunks;
+  // These follow the plain ones, and their columns ascend.
+  std::int32_t mirrored_chunks;
 };
 
 // For finite elements whose nodes differ in their count of unknowns. Neighbouring rows with nearly
-// the same columns share them, and are stored column by column. Spare values follow the last group.
+// the same columns share them. The values come in chunks of a few columns, each stored by rows.
 template <class Scalar, class Where = OnDevice>
 struct RowGroups {
   Rows rows;
+  bool mirrored;
   std::int64_t skipped_rows;
   std::int64_t value_count;
   Array<Where, RowGroup> groups;
   Array<Where, std::int32_t> columns;
   Array<Where, Scalar> values;
 
-  std::string name() const { return "row groups"; }
+  std::string name() const { return mirrored ? "upper row groups" : "row groups"; }
   template <class Place>
   RowGroups<Scalar> placed(Place& place) const {
-    return {rows, skipped_rows, value_count, place(groups), place(columns), place(values)};
+    return {rows,          mirrored,       skipped_rows, value_count,
+            place(groups), place(columns), place(values)};
   }
 };
 

@@ -15,8 +15,9 @@ class RowGrouper {
  public:
   explicit RowGrouper(const Source<Scalar, Index>& source) : source_(source) {}
 
-  // Whether a load of x serves enough nonzeros to repay the zeros, judged by a sample.
-  bool looks_worthwhile() {
+  // The bytes for each nonzero, judged by a sample. Nothing unless a load of x serves enough
+  // nonzeros to repay the zeros.
+  std::optional<double> sampled_bytes() {
     constexpr int kGroupsInASample = 6;
     double nonzeros = 0;
     double columns = 0;
@@ -31,32 +32,30 @@ class RowGrouper {
         row += height;
       }
     });
-    return nonzeros > kLeastNonzerosPerColumn * columns && values < kMostFill * nonzeros;
+    if (nonzeros <= kLeastNonzerosPerColumn * columns || values >= kMostFill * nonzeros)
+      return std::nullopt;
+    return (values * sizeof(Scalar) + columns * sizeof(std::int32_t)) / nonzeros;
   }
 
-  // Nothing if the sample has misled.
-  std::optional<RowGroups<Scalar, OnHost>> build() {
+  // Only a symmetric source may be mirrored. Nothing if the sample has misled.
+  std::optional<RowGroups<Scalar, OnHost>> build(bool mirrored) {
+    const Rows part = source_.rows;
     const auto most_values =
         static_cast<std::int64_t>(kMostFill * 1.1 * static_cast<double>(source_.nonzeros()));
-    RowGroups<Scalar, OnHost> built{source_.rows, 0, 0, {}, {}, {}};
-    built.values.reserve(most_values + kTallestGroup);
-    built.columns.reserve(source_.nonzeros());
-    for (auto row = source_.rows.first; row < source_.rows.end; row += built.groups.back().height) {
+    built_ = {part, mirrored, 0, 0, {}, {}, {}};
+    built_.values.reserve(most_values);
+    built_.columns.reserve(source_.nonzeros());
+    for (auto row = part.first; row < part.end; row += built_.groups.back().height) {
       const int height = start_group(row);
-      const std::int64_t first_value = std::ssize(built.values);
-      if (first_value + padded_columns() * height > most_values) return std::nullopt;
-      built.groups.push_back({height, static_cast<std::int32_t>(padded_columns())});
-      built.values.resize(first_value + padded_columns() * height, 0);
-      if (columns_.empty()) built.skipped_rows += height;
-      for (int k = 0; k < height && !columns_.empty(); ++k)
-        copy_row(row + k, built.values.data() + first_value + k, height);
-      built.columns.append_range(columns_);
-      built.columns.resize(built.columns.size() + padded_columns() - columns_.size(),
-                           columns_.empty() ? 0 : static_cast<std::int32_t>(columns_.back()));
+      if (std::ssize(built_.values) + padded_columns() * height > most_values) return std::nullopt;
+      const Rows group{row, row + height};
+      if (columns_.empty()) built_.skipped_rows += height;
+      if (mirrored) set_mirrored_columns_apart(group);
+      built_.groups.push_back(
+          {height, add_chunks(group, columns_), add_chunks(group, mirrored_columns_)});
     }
-    built.value_count = std::ssize(built.values);
-    built.values.resize(built.value_count + kTallestGroup, 0);
-    return built;
+    built_.value_count = std::ssize(built_.values);
+    return std::move(built_);
   }
 
  private:
@@ -69,7 +68,7 @@ class RowGrouper {
   }
 
   std::int64_t padded_columns() const {
-    return (std::ssize(columns_) + kColumnsAtOnce - 1) / kColumnsAtOnce * kColumnsAtOnce;
+    return (std::ssize(columns_) + kChunkColumns - 1) / kChunkColumns * kChunkColumns;
   }
 
   // Returns the height of the group from this row down, and leaves its columns.
@@ -92,16 +91,45 @@ class RowGrouper {
     return height;
   }
 
-  void copy_row(std::int64_t row, Scalar* to, int stride) const {
-    std::int64_t place = 0;
-    for (auto entry = source_.begin(row); entry < source_.end(row); ++entry, ++place) {
-      while (columns_[place] != source_.csr.columns[entry]) ++place;
-      to[place * stride] = source_.csr.values[entry];
+  // The part's columns left of the group are dropped, since the groups above hold their images.
+  void set_mirrored_columns_apart(Rows group) {
+    const auto from = [&](std::int64_t column) {
+      return std::ranges::lower_bound(columns_, column);
+    };
+    mirrored_columns_.assign(from(group.end), from(source_.rows.end));
+    columns_.erase(from(group.end), from(source_.rows.end));
+    columns_.erase(from(source_.rows.first), from(group.first));
+  }
+
+  // Returns their count. Padding repeats the last column, with the value zero.
+  std::int32_t add_chunks(Rows group, const HostArray<Index>& columns) {
+    if (columns.empty()) return 0;
+    const std::int64_t height = group.end - group.first;
+    const std::int64_t count = (std::ssize(columns) + kChunkColumns - 1) / kChunkColumns;
+    const std::int64_t first_column = std::ssize(built_.columns);
+    built_.columns.append_range(columns);
+    built_.columns.resize(first_column + count * kChunkColumns,
+                          static_cast<std::int32_t>(columns.back()));
+    const std::int64_t first_value = std::ssize(built_.values);
+    built_.values.resize(first_value + count * kChunkColumns * height, 0);
+    for (auto row = group.first; row < group.end; ++row) {
+      Scalar* values = &built_.values[first_value + (row - group.first) * kChunkColumns];
+      auto entry = source_.begin(row);
+      for (std::size_t place = 0; place < columns.size(); ++place) {
+        entry = source_.find(row, entry, columns[place]);
+        if (entry < source_.end(row) && source_.csr.columns[entry] == columns[place])
+          values[place / kChunkColumns * kChunkColumns * height + place % kChunkColumns] =
+              source_.csr.values[entry++];
+      }
     }
+    return static_cast<std::int32_t>(count);
   }
 
   const Source<Scalar, Index>& source_;
+  RowGroups<Scalar, OnHost> built_{};
+  // Of the group in hand.
   HostArray<Index> columns_;
+  HostArray<Index> mirrored_columns_;
   HostArray<Index> merged_;
 };
 
