@@ -177,10 +177,10 @@ TEST(TunedLayouts, StreamTheDiagonalsOfALargeGrid) {
   std::vector<std::string> grids{"poisson7:97x101x37"};
   // A GPU has one kernel for grids of any size.
   if (!backend_is_gpu())
-    grids.append_range(std::array{"poisson27:53x47x43", "poisson27:191x173x5"});
+    grids.append_range(std::array{"poisson27:53x47x43", "poisson27:131x127x17"});
   for (const std::string& grid : grids) {
     const Problem problem = matrix_problem(open_matrix(grid + ":symmetric")).load(world());
-    EXPECT_THAT(checked_layout(problem, world()), testing::HasSubstr("upper diagonals")) << grid;
+    EXPECT_EQ(checked_layout(problem, world()), "upper diagonals") << grid;
     if (!backend_is_gpu()) checked_layout(problem, world(), Precision::single);
   }
 }
