@@ -24,30 +24,30 @@ void prefetch_past(const T* stream) {
   for (int index = 0; index < kCount; index += kPerLine<T>) prefetch(stream, kDistance + index);
 }
 
-// A core draws more from memory with two streams in flight. So while the stream crosses two pages,
-// this crosses each of two pages further on, at half the pace.
+// A core draws more from memory with two streams in flight. So while the stream crosses two
+// stretches, this crosses each of two stretches further on, at half the pace.
 template <int kCount, class T>
-void prefetch_two_pages(const T* stream) {
-  constexpr std::int64_t kPageBytes = 4096;
+void prefetch_two_streams(const T* stream) {
+  constexpr std::int64_t kStretchBytes = 16384;
   const auto* bytes = reinterpret_cast<const std::byte*>(stream);
   const auto behind =
-      static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(stream) % (2 * kPageBytes) / 2);
+      static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(stream) % (2 * kStretchBytes) / 2);
 #pragma GCC unroll 8
   for (int line = 0; line < kCount * int{sizeof(T)} / 2; line += kCacheLineBytes) {
-    prefetch(bytes, kPageBytes + line - behind);
-    prefetch(bytes, 2 * kPageBytes + line - behind);
+    prefetch(bytes, kStretchBytes + line - behind);
+    prefetch(bytes, 2 * kStretchBytes + line - behind);
   }
 }
 
-enum class Fetch { nothing, ahead, two_pages };
+enum class Fetch { nothing, ahead, two_streams };
 
-// Mirrored layouts are too large for the cache, and gain nothing from two pages.
+// Mirrored layouts are too large for the cache, and gain nothing from two streams.
 inline constexpr Fetch kFetchIfMirrored = Fetch::ahead;
 
 template <int kCount, Fetch kFetch, class T>
 [[gnu::always_inline]] inline void prefetch_values(const T* stream) {
   if (kFetch == Fetch::ahead) prefetch_past<kCount>(stream);
-  if (kFetch == Fetch::two_pages) prefetch_two_pages<kCount>(stream);
+  if (kFetch == Fetch::two_streams) prefetch_two_streams<kCount>(stream);
 }
 
 // Calls `use` with the Fetch for a part of so many values, as a constant. The nearer they are to
@@ -58,7 +58,7 @@ void with_fetch(std::int64_t values, const Use& use) {
   const std::size_t bytes = values * sizeof(Scalar);
   if (bytes < 2 * kMebibyte) return use(std::integral_constant<Fetch, Fetch::nothing>());
   if (bytes < 8 * kMebibyte) return use(std::integral_constant<Fetch, Fetch::ahead>());
-  use(std::integral_constant<Fetch, Fetch::two_pages>());
+  use(std::integral_constant<Fetch, Fetch::two_streams>());
 }
 
 // Then no cache is likely to hold a thread's part.

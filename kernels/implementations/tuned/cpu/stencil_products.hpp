@@ -162,14 +162,14 @@ void multiply_slices(const DiagonalSlices<Scalar> a, Operands<Scalar> v) {
     }
     if (height < kHeight) {
       sums.deliver_first(height, v.y + row, v.adds);
-    } else if (kFetch == Fetch::two_pages && bypasses_caches) {
+    } else if (kFetch == Fetch::two_streams && bypasses_caches) {
       sums.store_past_caches(v.y + row);
     } else {
       if (v.adds) sums += Line::load(v.y + row);
       sums.store(v.y + row);
     }
   }
-  if (kFetch == Fetch::two_pages) finish_stores_past_caches();
+  if (kFetch == Fetch::two_streams) finish_stores_past_caches();
 }
 
 template <class Scalar>
