@@ -156,7 +156,6 @@ void multiply_run(const Tiles<Scalar>& a, const Run run, Operands<Scalar> v) {
       if (kMirrored) prefetch(v.y, next);
     }
     if (kMirrored) own_x = Pieces::of([&](int lane) { return x_by_row[rows[lane]]; });
-#pragma GCC unroll 2
     for (int step = 0; step < run.length; ++step, values += kSlicePieces, columns += kSlicePieces) {
       prefetch_step<kAhead>(values, columns, x);
       const Pieces entries = Pieces::load(values);
