@@ -36,7 +36,9 @@ class TileBuilder {
       tiles_.columns.resize(tiles_.columns.size() + kColumnsAhead, 0);
       // Each panel passes over y, so only as many rows go together as stay in the last-level cache.
       constexpr std::int64_t kRowsTogether = 1 << 19;
-      std::ranges::stable_sort(tiles_.runs, {}, [](const Run& run) { return std::pair(run.first_row / kRowsTogether, run.first_column); });
+      std::ranges::stable_sort(tiles_.runs, {}, [](const Run& run) {
+        return std::pair(run.first_row / kRowsTogether, run.first_column);
+      });
     }
     return std::move(tiles_);
   }
