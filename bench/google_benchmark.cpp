@@ -6,6 +6,7 @@
 #include <format>
 #include <sstream>
 
+#include "harness/statistics.hpp"
 #include "parallel/errors.hpp"
 
 namespace twoclock {
@@ -112,13 +113,22 @@ void GoogleBenchmark::sample(const std::string& name, Sampler& sampler, Sampler:
                          })
         ->Repetitions(options_.repetitions);
   };
+  const auto iterations_for = [&](std::int64_t samples) {
+    return (samples + options_.repetitions - 1) / options_.repetitions;
+  };
   // The library counts only timed seconds, not the barriers and cache flushes between samples.
   const double affordable_s = cap_s / 4 * pace.call_s / pace.wall_s;
-  add_case()->MinTime(std::max(std::min(options_.min_time_s, affordable_s), 1e-9));
+  const double least_s = std::min(options_.min_time_s, affordable_s);
+  if (kFewestSamples * pace.call_s >= least_s) {
+    // Calibrating long calls would only throw samples away.
+    add_case()->Iterations(iterations_for(kFewestSamples));
+  } else {
+    add_case()->MinTime(least_s);
+  }
   const double calibration_s = sampler.wall_s([&] { runs_->last_round = run_registered(); });
   sampler.refine(
       [&](std::int64_t count) {
-        add_case()->Iterations((count + options_.repetitions - 1) / options_.repetitions);
+        add_case()->Iterations(iterations_for(count));
         runs_->last_round = run_registered();
       },
       calibration_s, cap_s);

@@ -42,6 +42,7 @@ class Layout {
     return layout;
   }
 
+  bool is_renumbered() const { return static_cast<bool>(natural_); }
   // The index before partitioning, which is all that inputs may depend on.
   std::int64_t natural(std::int64_t index) const { return natural_ ? natural_(index) : index; }
 

@@ -4,6 +4,7 @@
 // exactly and double-precision sums of their products are exact.
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <vector>
 
@@ -17,13 +18,17 @@ inline int scrambled(std::int64_t index) {
   return static_cast<int>((static_cast<std::uint64_t>(index) * 0x9E3779B97F4A7C15U) >> 58U);
 }
 
+// Looking these up is twice as fast as working them out, which a long vector's checks notice.
+inline constexpr std::array kStandardX{1.0, 1.125, 1.25, 1.375, 1.5, 1.625, 1.75};
+inline constexpr std::array kStandardY{0.5, 0.75, 1.0, 1.25, 1.5};
+
 inline double input_x(Inputs inputs, std::int64_t index) {
-  return inputs == Inputs::standard ? 1 + static_cast<double>(index % 7) / 8
+  return inputs == Inputs::standard ? kStandardX[index % kStandardX.size()]
                                     : 2 + scrambled(index) / 64.0;
 }
 
 inline double input_y(Inputs inputs, std::int64_t index) {
-  return inputs == Inputs::standard ? 0.5 + static_cast<double>(index % 5) / 4
+  return inputs == Inputs::standard ? kStandardY[index % kStandardY.size()]
                                     : -0.25 - scrambled(3 * index + 1) / 64.0;
 }
 
@@ -54,14 +59,21 @@ class ReducedX {
   std::int64_t step_;
 };
 
+// `entry` takes the index before partitioning. Where that is the same, the loop is free of calls.
+template <class Scalar, class Entry>
+void fill_naturally(Vector<Scalar>& vector, const Layout& layout, const Entry& entry) {
+  if (!layout.is_renumbered()) return fill(vector, layout, entry);
+  fill(vector, layout, [&](std::int64_t index) { return entry(layout.natural(index)); });
+}
+
 template <class Scalar>
 void fill_x(Vector<Scalar>& vector, const Layout& layout, Inputs inputs) {
-  fill(vector, layout, [&](std::int64_t index) { return input_x(inputs, layout.natural(index)); });
+  fill_naturally(vector, layout, [=](std::int64_t index) { return input_x(inputs, index); });
 }
 
 template <class Scalar>
 void fill_y(Vector<Scalar>& vector, const Layout& layout, Inputs inputs) {
-  fill(vector, layout, [&](std::int64_t index) { return input_y(inputs, layout.natural(index)); });
+  fill_naturally(vector, layout, [=](std::int64_t index) { return input_y(inputs, index); });
 }
 
 template <class Scalar>

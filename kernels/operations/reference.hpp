@@ -6,6 +6,7 @@
 #include <cmath>
 #include <format>
 #include <limits>
+#include <numeric>
 #include <unordered_map>
 
 #include "kernels/operations/inputs.hpp"
@@ -53,12 +54,18 @@ class Norm {
  public:
   void add(double value) { squares_ += static_cast<long double>(value) * value; }
 
-  // Several times as fast, since the sum stays in a register.
+  // Doubles are several times as fast, and serve while the sum is far from both ends of their
+  // range.
   template <class Scalar>
   void add(std::span<Scalar> values) {
-    long double squares = 0;
-    for (const long double value : values) squares += value * value;
-    squares_ += squares;
+    constexpr double kRange = 1e200;
+    const double squares = std::transform_reduce(values.begin(), values.end(), 0.0, std::plus(),
+                                                 [](double value) { return value * value; });
+    if (squares > 1 / kRange && squares < kRange) {
+      squares_ += squares;
+    } else {
+      for (const double value : values) add(value);
+    }
   }
 
   double over(const Communicator& ranks) const {
