@@ -107,29 +107,29 @@ T opaque(T value) {
   return value;
 }
 
-// Two neighbouring indices take one load, and loads are what tiles are bound by.
-inline std::size_t index_in_pair(const std::uint16_t* indices, int lane) {
-  std::uint32_t pair = 0;
-  std::memcpy(&pair, indices + (lane & ~1), sizeof pair);
-  const bool is_low_half = (lane % 2 == 0) == (std::endian::native == std::endian::little);
-  return is_low_half ? opaque(pair) & 0xffffU : opaque(pair) >> 16U;
-}
-
-// What a run prefetches apart from its values.
-enum class Ahead { nothing, band, entries };
-
-template <Ahead kAhead, class Scalar>
-[[gnu::always_inline]] inline void prefetch_step(const Scalar* values, const std::uint16_t* columns,
-                                                 const Scalar* x) {
-  if (kAhead == Ahead::nothing) return;
-  // Further ahead, the streams would push x out of the first-level cache.
-  constexpr int kDistance = 256;
-  prefetch_past<kSlicePieces, kDistance>(values);
-  prefetch_past<kSlicePieces, kDistance>(columns);
-  if (kAhead == Ahead::entries) {
-    for (int lane = 0; lane < kSlicePieces; ++lane) prefetch(x, columns[kColumnsAhead + lane]);
+// The rows or columns of a slice. Two neighbours take one load, and loads are what tiles are bound by.
+class SliceIndices {
+ public:
+  explicit SliceIndices(const std::uint16_t* from) {
+#pragma GCC unroll 4
+    for (std::uint32_t& pair : pairs_) {
+      std::memcpy(&pair, from, sizeof pair);
+      from += 2;
+    }
   }
-}
+
+  std::size_t operator[](int lane) const {
+    const std::uint32_t pair = opaque(pairs_[lane / 2]);
+    const bool is_low_half = (lane % 2 == 0) == (std::endian::native == std::endian::little);
+    return is_low_half ? pair & 0xffffU : pair >> 16U;
+  }
+
+ private:
+  std::uint32_t pairs_[kSlicePieces / 2];
+};
+
+// What a run prefetches.
+enum class Ahead { nothing, values, values_and_band };
 
 template <bool kMirrored, Ahead kAhead, class Scalar>
 void multiply_run(const Tiles<Scalar>& a, const Run run, Operands<Scalar> v) {
@@ -142,29 +142,32 @@ void multiply_run(const Tiles<Scalar>& a, const Run run, Operands<Scalar> v) {
   const Scalar* values = a.values + run.first_entry;
   const std::uint16_t* columns = a.columns + run.first_entry;
   const std::uint16_t* rows = a.piece_rows + run.first_piece;
-  const auto add_to = [](Scalar* to, const auto* places, const Pieces& terms) {
+  const auto gather = [](const Scalar* from, const SliceIndices& places) {
+    return Pieces::of([&](int lane) { return from[places[lane]]; });
+  };
+  const auto add_to = [](Scalar* to, const SliceIndices& places, const Pieces& terms) {
 #pragma GCC unroll 8
     for (int lane = 0; lane < kSlicePieces; ++lane) to[places[lane]] += terms[lane];
   };
   for (const auto* end = rows + run.pieces; rows < end; rows += kSlicePieces) {
-    Pieces sums;
-    Pieces own_x;
-    if (kAhead == Ahead::band) {
+    if (kAhead == Ahead::values_and_band) {
       // The next band's new columns: its first reads of them come in no order.
       const std::int64_t next = run.band_end_column + (rows - a.piece_rows) % kBandRows;
       prefetch(v.x, next);
       if (kMirrored) prefetch(v.y, next);
     }
-    if (kMirrored) own_x = Pieces::of([&](int lane) { return x_by_row[rows[lane]]; });
+    const Pieces own_x = kMirrored ? gather(x_by_row, SliceIndices(rows)) : Pieces();
+    Pieces sums;
     for (int step = 0; step < run.length; ++step, values += kSlicePieces, columns += kSlicePieces) {
-      prefetch_step<kAhead>(values, columns, x);
+      // Further ahead, the values would push x out of the first-level cache.
+      constexpr int kDistance = 256;
+      if (kAhead != Ahead::nothing) prefetch_past<kSlicePieces, kDistance>(values);
+      const SliceIndices places(columns);
       const Pieces entries = Pieces::load(values);
-      sums += entries * Pieces::of([&](int lane) {
-                return x[kMirrored ? columns[lane] : index_in_pair(columns, lane)];
-              });
-      if (kMirrored) add_to(y_by_column, columns, entries * own_x);
+      sums += entries * gather(x, places);
+      if (kMirrored) add_to(y_by_column, places, entries * own_x);
     }
-    add_to(y, rows, sums);
+    add_to(y, SliceIndices(rows), sums);
   }
 }
 
@@ -174,11 +177,11 @@ void multiply_part(const Tiles<Scalar> a, Operands<Scalar> v) {
   for (const Run* run = a.runs; run < a.runs + a.run_count; ++run) {
     clearing.up_to(run->reach);
     if (run->mirrored) {
-      multiply_run<true, Ahead::band>(a, *run, v);
+      multiply_run<true, Ahead::values_and_band>(a, *run, v);
     } else if (a.by_panels) {
-      multiply_run<false, Ahead::entries>(a, *run, v);
+      multiply_run<false, Ahead::values>(a, *run, v);
     } else if (a.runs[a.run_count - 1].first_entry > kStreamedFromValues) {
-      multiply_run<false, Ahead::band>(a, *run, v);
+      multiply_run<false, Ahead::values_and_band>(a, *run, v);
     } else {
       multiply_run<false, Ahead::nothing>(a, *run, v);
     }

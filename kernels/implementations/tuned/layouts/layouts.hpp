@@ -164,9 +164,6 @@ struct Run {
 // The height of tiles, unless they go by panels.
 inline constexpr std::int64_t kBandRows = 1024;
 
-// Tiles end in this many spare columns, for a kernel that prefetches x.
-inline constexpr int kColumnsAhead = 64;
-
 // For any matrix. Rows are cut at the edges of tiles, and the pieces in a tile are sorted by
 // length, so that loops have fixed lengths, indices are short, and a tile's part of x stays in
 // cache.

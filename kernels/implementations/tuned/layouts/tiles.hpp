@@ -33,7 +33,6 @@ class TileBuilder {
       add_band(source_.rows_from(first, tiling_.height));
     tiles_.run_count = std::ssize(tiles_.runs);
     if (tiling_.by_panels) {
-      tiles_.columns.resize(tiles_.columns.size() + kColumnsAhead, 0);
       // Each panel passes over y, so only as many rows go together as stay in the last-level cache.
       constexpr std::int64_t kRowsTogether = 1 << 19;
       std::ranges::stable_sort(tiles_.runs, {}, [](const Run& run) {
