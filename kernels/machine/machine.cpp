@@ -199,6 +199,7 @@ Machine::Machine(std::optional<int> requested_threads)
   // A rank that spins in MPI while another needs its CPU makes each message cost a time slice.
   if (node.size() > std::ssize(used) && !mpi_yields_while_waiting()) yield_often();
   const int threads = static_cast<int>(thread_cpus.size());
+  backend->set_threads_on_node(node.sum(threads));
   context.machine = all.first_message(host_name());
   context.backend = backend_name();
   context.nodes = sum_over_groups(all, node, 1);
@@ -206,7 +207,7 @@ Machine::Machine(std::optional<int> requested_threads)
   context.threads_per_rank = all.max(threads);
   context.cpu_model = all.first_message(cpu_model());
   const int sharing_threads = node.same(cpu_list(mask)).sum(threads);
-  context.cores_oversubscribed = all.any(node.sum(threads) > std::ssize(cores_of(used)) ||
+  context.cores_oversubscribed = all.any(backend->threads_on_node() > std::ssize(cores_of(used)) ||
                                          sharing_threads > std::ssize(cores_of(mask)));
   context.versions = library_versions();
   context.environment = relevant_environment();

@@ -39,6 +39,13 @@ class Backend : public Device {
   virtual std::vector<SweepKernel> sweep_kernels(const Sweep& /*sweep*/, SweepBuffer /*buffer*/) {
     throw std::logic_error("this back end is not for timing");
   }
+
+  // Of all the ranks that draw on this node's memory.
+  int threads_on_node() const { return threads_on_node_; }
+  void set_threads_on_node(int threads) { threads_on_node_ = threads; }
+
+ private:
+  int threads_on_node_ = 1;
 };
 
 struct GpuInfo {

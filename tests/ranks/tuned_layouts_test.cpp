@@ -101,15 +101,25 @@ TEST(TunedLayouts, SortTheRowsOfGraphs) {
        {Expected{{5000, 1, 0, 300, false}, "sorted tiles"},
         Expected{{5000, 1, 0, 8, true, UINT32_MAX}, "sorted tiles"},
         Expected{{20'000, 1, 0, 15'000, false}, "sorted tiles"},
-        Expected{{200'000 * ranks, 1, 0, 500, true}, "upper sorted tiles"},
         Expected{{300'000 * ranks, 1, 0, 250'000, false}, "sorted panels"}}) {
     const Problem problem = matrix_of(graph, 1).load(world());
     const std::string layout = checked_layout(problem, world());
-    // With more threads a part is small enough for the cache, and is not mirrored.
-    if (machine().context.threads_per_rank <= 2) {
-      EXPECT_EQ(layout, backend_is_gpu() ? "sorted rows" : on_cpu);
-    }
+    EXPECT_EQ(layout, backend_is_gpu() ? "sorted rows" : on_cpu);
   }
+}
+
+TEST(TunedLayouts, MirrorTilesOnlyWhereManyThreadsShareTheMemory) {
+  if (backend_is_gpu() || world().size() > 2 || machine().context.threads_per_rank > 2)
+    GTEST_SKIP() << "this needs a CPU, and parts that are too large for its cache";
+  const std::int64_t ranks = world().size();
+  const Problem problem = matrix_of({200'000 * ranks, 1, 0, 500, true}, 1).load(world());
+  Backend& backend = *machine().backend;
+  const int observed = backend.threads_on_node();
+  EXPECT_EQ(observed, ranks * machine().context.threads_per_rank);
+  EXPECT_EQ(checked_layout(problem, world()), "sorted tiles");
+  backend.set_threads_on_node(64);
+  EXPECT_EQ(checked_layout(problem, world()), "upper sorted tiles");
+  backend.set_threads_on_node(observed);
 }
 
 // For a symmetric matrix, the entries are those of its lower triangle.

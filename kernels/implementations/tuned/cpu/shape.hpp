@@ -130,12 +130,12 @@ class CpuShape {
   template <class Scalar, class Where = OnDevice>
   using Layout = Part<Scalar, Where>;
 
-  explicit CpuShape(Backend& /*backend*/) {}
+  explicit CpuShape(Backend& backend) : threads_on_node_(backend.threads_on_node()) {}
 
   template <class Scalar, class Index>
   std::vector<Layout<Scalar, OnHost>> lay_out(const Csr<Scalar, Index>& csr,
                                               SpmvMode /*mode*/) const {
-    return lay_out_for_cpu(csr, parts_for(csr.nonzeros()));
+    return lay_out_for_cpu(csr, {.parts = parts_for(csr.nonzeros()), .on_node = threads_on_node_});
   }
 
   template <class Scalar, EntrySweep Sweep>
@@ -200,6 +200,7 @@ class CpuShape {
     return part == parts ? size : size / kPerLine<Scalar> * part / parts * kPerLine<Scalar>;
   }
 
+  int threads_on_node_;
   int threads_ = ExecutionSpace().concurrency();
   std::vector<Partial> partials_ = std::vector<Partial>(threads_);
 };

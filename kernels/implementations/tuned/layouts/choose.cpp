@@ -13,7 +13,8 @@ namespace {
 template <class Scalar, class Index>
 class Chooser {
  public:
-  Chooser(const Csr<Scalar, Index>& csr, Rows rows) : source_{csr, rows} {}
+  Chooser(const Csr<Scalar, Index>& csr, Rows rows, int threads_on_node)
+      : source_{csr, rows}, threads_on_node_(threads_on_node) {}
 
   Part<Scalar, OnHost> lay_out() {
     if (auto regular = with_pattern()) return std::move(*regular);
@@ -102,10 +103,13 @@ class Chooser {
               .longest_piece = 512,
               .mirrored = false,
               .by_panels = false};
+    // Mirrored tiles move half the bytes, but keep a core busy for a quarter longer. That pays only
+    // where enough cores share the memory to exhaust it.
+    constexpr int kMostThreadsWithMemoryToSpare = 4;
     return {.height = kBandRows,
             .width_bits = 16,
             .longest_piece = 512,
-            .mirrored = repays_mirroring(),
+            .mirrored = threads_on_node_ > kMostThreadsWithMemoryToSpare && repays_mirroring(),
             .by_panels = false};
   }
 
@@ -131,6 +135,7 @@ class Chooser {
   }
 
   Source<Scalar, Index> source_;
+  int threads_on_node_;
   RowGrouper<Scalar, Index> grouper_{source_};
   std::optional<bool> symmetric_;
 };
@@ -155,19 +160,22 @@ std::int64_t first_row(const Csr<Scalar, Index>& csr, int part, int parts) {
 }  // namespace
 
 template <class Scalar, class Index>
-std::vector<Part<Scalar, OnHost>> lay_out_for_cpu(const Csr<Scalar, Index>& csr, int part_count) {
+std::vector<Part<Scalar, OnHost>> lay_out_for_cpu(const Csr<Scalar, Index>& csr, Threads threads) {
+  const int part_count = threads.parts;
   std::vector<Part<Scalar, OnHost>> parts(part_count);
   // Each part's pages end up near the thread that will read them.
   in_parallel(part_count, [&](int part) {
     const Rows rows{first_row(csr, part, part_count), first_row(csr, part + 1, part_count)};
-    parts[part] = Chooser<Scalar, Index>(csr, rows).lay_out();
+    parts[part] = Chooser<Scalar, Index>(csr, rows, threads.on_node).lay_out();
   });
   return parts;
 }
 
-template std::vector<Part<double, OnHost>> lay_out_for_cpu(const Csr<double, std::int32_t>&, int);
-template std::vector<Part<double, OnHost>> lay_out_for_cpu(const Csr<double, std::int64_t>&, int);
-template std::vector<Part<float, OnHost>> lay_out_for_cpu(const Csr<float, std::int32_t>&, int);
-template std::vector<Part<float, OnHost>> lay_out_for_cpu(const Csr<float, std::int64_t>&, int);
+template std::vector<Part<double, OnHost>> lay_out_for_cpu(const Csr<double, std::int32_t>&,
+                                                           Threads);
+template std::vector<Part<double, OnHost>> lay_out_for_cpu(const Csr<double, std::int64_t>&,
+                                                           Threads);
+template std::vector<Part<float, OnHost>> lay_out_for_cpu(const Csr<float, std::int32_t>&, Threads);
+template std::vector<Part<float, OnHost>> lay_out_for_cpu(const Csr<float, std::int64_t>&, Threads);
 
 }  // namespace twoclock::tuned

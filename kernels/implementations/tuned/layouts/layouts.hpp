@@ -196,8 +196,14 @@ template <class Scalar, class Where = OnDevice>
 using Part = std::variant<Diagonals<Scalar, Where>, DiagonalSlices<Scalar, Where>,
                           Blocks<Scalar, Where>, RowGroups<Scalar, Where>, Tiles<Scalar, Where>>;
 
+struct Threads {
+  // Those that work on this matrix, each with a part.
+  int parts;
+  int on_node;
+};
+
 template <class Scalar, class Index>
-std::vector<Part<Scalar, OnHost>> lay_out_for_cpu(const Csr<Scalar, Index>& csr, int part_count);
+std::vector<Part<Scalar, OnHost>> lay_out_for_cpu(const Csr<Scalar, Index>& csr, Threads threads);
 
 // y = A x, or y += A x.
 template <class Scalar>
