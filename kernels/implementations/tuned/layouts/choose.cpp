@@ -17,10 +17,7 @@ class Chooser {
       : source_{csr, rows}, threads_on_node_(threads_on_node) {}
 
   Part<Scalar, OnHost> lay_out() {
-    if (auto regular = with_pattern()) return std::move(*regular);
-    if (fits_32_bits() && grouper_.sampled_bytes()) {
-      if (auto groups = grouper_.build(repays_mirroring())) return std::move(*groups);
-    }
+    if (auto compact = without_tiles()) return std::move(*compact);
     return TileBuilder<Scalar, Index>(source_, tiling()).build();
   }
 
@@ -48,25 +45,26 @@ class Chooser {
            symmetric();
   }
 
-  // All layouts but tiles need that.
-  bool fits_32_bits() const {
-    return std::max(source_.rows.end, source_.csr.column_count) <= INT32_MAX;
+  std::optional<Part<Scalar, OnHost>> without_tiles() {
+    if (std::max(source_.rows.end, source_.csr.column_count) > INT32_MAX) return std::nullopt;
+    // Diagonals and blocks visit every row.
+    const bool has_most_rows =
+        2 * count_occupied_rows(source_.csr, source_.rows.first, source_.rows.end) >
+        source_.row_count();
+    if (auto half = has_most_rows ? upper_diagonals(kFewDiagonals) : std::nullopt)
+      return std::move(*half);
+    RowGrouper<Scalar, Index> grouper(source_);
+    const std::optional<double> group_bytes = grouper.sampled_bytes();
+    if (auto regular = has_most_rows ? with_pattern(group_bytes) : std::nullopt) return regular;
+    return group_bytes ? grouper.build(repays_mirroring()) : std::nullopt;
   }
 
-  std::optional<Part<Scalar, OnHost>> with_pattern() {
-    // These layouts visit every row.
-    if (2 * count_occupied_rows(source_.csr, source_.rows.first, source_.rows.end) <=
-            source_.row_count() ||
-        !fits_32_bits())
-      return std::nullopt;
-    if (auto half = upper_diagonals(kFewDiagonals)) return std::move(*half);
+  std::optional<Part<Scalar, OnHost>> with_pattern(std::optional<double> group_bytes) {
     const auto most_values = static_cast<std::int64_t>(kMostBytes / sizeof(Scalar) *
                                                        static_cast<double>(source_.nonzeros()));
     const double slice_bytes = sampled_slice_bytes(source_, kPerLine<Scalar>);
     // Uneven nodes also fit small blocks, but only with many zeros.
-    if (const auto grid = find_block_grid(source_, std::min(kMostBytes, slice_bytes));
-        grid && sampled_block_bytes(source_, *grid, false) <
-                    grouper_.sampled_bytes().value_or(kMostBytes)) {
+    if (const auto grid = find_block_grid(source_, std::min({kMostBytes, slice_bytes, group_bytes.value_or(kMostBytes)}))) {
       if (auto blocks = blocks_on(*grid, source_, repays_mirroring(), most_values))
         return std::move(*blocks);
     }
@@ -77,10 +75,14 @@ class Chooser {
     return diagonal_slices(source_, kPerLine<Scalar>, most_values);
   }
 
-  std::optional<Diagonals<Scalar, OnHost>> upper_diagonals(std::int64_t most) {
-    if (!has_few_diagonals(source_, most) || !symmetric()) return std::nullopt;
-    // They must save a quarter of the values.
-    return whole_diagonals(source_, true, most, 3 * source_.nonzeros() / 4);
+  std::optional<Diagonals<Scalar, OnHost>> upper_diagonals(std::int64_t most_diagonals) {
+    // They must save a quarter of the values. That spares a graph the check of its symmetry.
+    const std::int64_t most_values = 3 * source_.nonzeros() / 4;
+    most_diagonals = std::min(most_diagonals, 2 * most_values / source_.row_count());
+    if (most_diagonals <= diagonals_tried_) return std::nullopt;
+    diagonals_tried_ = most_diagonals;
+    if (!has_few_diagonals(source_, most_diagonals) || !symmetric()) return std::nullopt;
+    return whole_diagonals(source_, true, most_diagonals, most_values);
   }
 
   Tiling tiling() {
@@ -136,8 +138,8 @@ class Chooser {
 
   Source<Scalar, Index> source_;
   int threads_on_node_;
-  RowGrouper<Scalar, Index> grouper_{source_};
   std::optional<bool> symmetric_;
+  std::int64_t diagonals_tried_ = 0;
 };
 
 // The parts get equal work, and no two of them write to one cache line of y.

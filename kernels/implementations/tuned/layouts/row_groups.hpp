@@ -67,9 +67,10 @@ class RowGrouper {
             source_.csr.columns.data() + source_.end(row)};
   }
 
-  std::int64_t padded_columns() const {
-    return (std::ssize(columns_) + kChunkColumns - 1) / kChunkColumns * kChunkColumns;
+  static std::int64_t chunks_of(const HostArray<Index>& columns) {
+    return (std::ssize(columns) + kChunkColumns - 1) / kChunkColumns;
   }
+  std::int64_t padded_columns() const { return chunks_of(columns_) * kChunkColumns; }
 
   // Returns the height of the group from this row down, and leaves its columns.
   int start_group(std::int64_t first) {
@@ -105,7 +106,7 @@ class RowGrouper {
   std::int32_t add_chunks(Rows group, const HostArray<Index>& columns) {
     if (columns.empty()) return 0;
     const std::int64_t height = group.end - group.first;
-    const std::int64_t count = (std::ssize(columns) + kChunkColumns - 1) / kChunkColumns;
+    const std::int64_t count = chunks_of(columns);
     const std::int64_t first_column = std::ssize(built_.columns);
     built_.columns.append_range(columns);
     built_.columns.resize(first_column + count * kChunkColumns,
