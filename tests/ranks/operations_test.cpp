@@ -172,13 +172,18 @@ TEST(Operations, StateTheErrorOfASum) {
   EXPECT_THAT(error(Precision::single), testing::AllOf(testing::Gt(0), testing::Lt(0.1)));
 }
 
-TEST(Operations, TunedWritesLongOutputsPastTheCaches) {
+// These are cut into stretches, and outputs that are not read bypass the caches.
+TEST(Operations, TunedSweepsLongVectors) {
   if (world().size() > 1 || backend_is_gpu()) GTEST_SKIP() << "one CPU rank shows it";
   const Problem problem =
       vector_problem(std::min(machine().context.threads_per_rank, 4) * 4'200'001).load(world());
-  for (const char* name : {"VecSet", "VecCopy", "VecWAXPY", "VecPointwiseMult"}) {
-    Trial trial(operation_named(name), make_tuned, problem, {*machine().backend, world()});
-    EXPECT_EQ(trial.check(Inputs::changed).mismatch, "") << name;
+  for (const Precision precision : {Precision::double_, Precision::single}) {
+    for (const char* name : {"VecSet", "VecCopy", "VecWAXPY", "VecPointwiseMult", "VecAXPY",
+                             "VecScale", "VecDot", "VecNorm"}) {
+      Trial trial(operation_named(name), make_tuned, problem,
+                  {*machine().backend, world(), precision});
+      EXPECT_EQ(trial.check(Inputs::changed).mismatch, "") << name;
+    }
   }
 }
 

@@ -169,6 +169,24 @@ TEST(TunedLayouts, MirrorTheGroupsOfALargeSymmetricMatrix) {
     EXPECT_EQ(checked_layout(problem, world(), precision), "upper row groups");
 }
 
+// The diagonals move every 200 rows, so there are too many to store them whole.
+TEST(TunedLayouts, MirrorTheSlicesOfALargeSymmetricMatrix) {
+  if (backend_is_gpu() || world().size() * machine().context.threads_per_rank > 2)
+    GTEST_SKIP() << "this needs a CPU, and parts that are too large for its cache";
+  constexpr int kRows = 90'003;
+  std::string entries;
+  for (int row = 1; row <= kRows; ++row) {
+    const int far = 20 + row / 200 * 7 % 900;
+    for (const int distance : {0, 1, 2, 5, far, far + 1, far + 2, 2 * far, 2 * far + 1}) {
+      if (distance < row)
+        entries += std::format("{} {} {}\n", row, row - distance, (7 * row + distance) % 97 + 1);
+    }
+  }
+  const Problem problem = problem_of(kRows, true, entries);
+  for (const Precision precision : {Precision::double_, Precision::single})
+    EXPECT_EQ(checked_layout(problem, world(), precision), "upper diagonal slices");
+}
+
 TEST(TunedLayouts, MirrorAWideBand) {
   if (backend_is_gpu()) GTEST_SKIP() << "a GPU takes only a few diagonals";
   constexpr int kSize = 5003;

@@ -99,15 +99,8 @@ void multiply_part(const Blocks<Scalar>& a, Operands<Scalar> v) {
   });
 }
 
-// Hides how a value was computed. Otherwise GCC 16 adds a tile's corner to every index, instead of
-// once to the array's address.
-template <class T>
-T opaque(T value) {
-  asm("" : "+r"(value));
-  return value;
-}
-
-// The rows or columns of a slice. Two neighbours take one load, and loads are what tiles are bound by.
+// The rows or columns of a slice. Two neighbours take one load, and loads are what tiles are bound
+// by.
 class SliceIndices {
  public:
   explicit SliceIndices(const std::uint16_t* from) {

@@ -11,6 +11,14 @@
 
 namespace twoclock::tuned {
 
+// Hides how a value was computed. Otherwise GCC 16 adds a common offset to every index, instead of
+// once to the array's address.
+template <class T>
+T opaque(T value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
 template <class Scalar, int kCount>
 struct RegisterOf {
   using Type __attribute__((vector_size(kCount * sizeof(Scalar)))) = Scalar;

@@ -9,6 +9,7 @@
 #include "kernels/distributed/local_kernels.hpp"
 #include "kernels/implementations/tuned/cpu/group_products.hpp"
 #include "kernels/implementations/tuned/cpu/indexed_products.hpp"
+#include "kernels/implementations/tuned/cpu/slice_products.hpp"
 #include "kernels/implementations/tuned/cpu/stencil_products.hpp"
 #include "kernels/implementations/tuned/cpu/sweep_loops.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// One thread's part of a product, for the layouts that need no index for each entry.
+// One thread's part of a product, for whole diagonals.
 
 #include <algorithm>
 #include <array>
@@ -130,54 +130,6 @@ void multiply_part(const Diagonals<Scalar> a, Operands<Scalar> v) {
     clearing.up_to(std::min(first + height + farthest, a.rows.end));
     multiply_rows<true>(a, v, rows_from(first));
   }
-}
-
-template <Fetch kFetch, class Scalar>
-void multiply_slices(const DiagonalSlices<Scalar> a, Operands<Scalar> v) {
-  constexpr int kHeight = kPerLine<Scalar>;
-  using Line = Lanes<Scalar, kHeight>;
-  const Slice* slice = a.slices;
-  // A y of that size would leave the cache before its next use.
-  const bool bypasses_caches = !v.adds && a.rows.end - a.rows.first > kStreamedFromValues &&
-                               starts_a_register(v.y + a.rows.first);
-  for (auto row = a.rows.first; row < a.rows.end; row += kHeight, ++slice) {
-    const std::int64_t count = slice[1].first_diagonal - slice->first_diagonal;
-    const std::int32_t* shifts = a.shifts + slice->first_shift;
-    const Scalar* values = a.values + std::int64_t{slice->first_diagonal} * kHeight;
-    const std::int64_t height = std::min<std::int64_t>(kHeight, a.rows.end - row);
-    Line sums;
-    const auto add = [&](std::int64_t diagonal, const Line& x) {
-      prefetch_values<kHeight, kFetch>(values + diagonal * kHeight);
-      sums += Line::load(values + diagonal * kHeight) * x;
-    };
-    if (count > 0 && row + shifts[0] >= 0 && row + shifts[count - 1] + kHeight <= v.x_size) {
-      for (std::int64_t diagonal = 0; diagonal < count; ++diagonal)
-        add(diagonal, Line::load(v.x + row + shifts[diagonal]));
-    } else {
-      for (std::int64_t diagonal = 0; diagonal < count; ++diagonal) {
-        add(diagonal, Line::of([&](int lane) {
-              return v.x[std::clamp<std::int64_t>(row + lane + shifts[diagonal], 0, v.x_size - 1)];
-            }));
-      }
-    }
-    if (height < kHeight) {
-      sums.deliver_first(height, v.y + row, v.adds);
-    } else if (kFetch == Fetch::two_streams && bypasses_caches) {
-      sums.store_past_caches(v.y + row);
-    } else {
-      if (v.adds) sums += Line::load(v.y + row);
-      sums.store(v.y + row);
-    }
-  }
-  if (kFetch == Fetch::two_streams) finish_stores_past_caches();
-}
-
-template <class Scalar>
-void multiply_part(const DiagonalSlices<Scalar>& a, Operands<Scalar> v) {
-  const Slice& past_last =
-      a.slices[(a.rows.end - a.rows.first + kPerLine<Scalar> - 1) / kPerLine<Scalar>];
-  with_fetch<Scalar>(std::int64_t{past_last.first_diagonal} * kPerLine<Scalar>,
-                     [&](auto fetch) { multiply_slices<decltype(fetch)::value>(a, v); });
 }
 
 }  // namespace twoclock::tuned

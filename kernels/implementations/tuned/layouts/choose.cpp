@@ -5,6 +5,7 @@
 #include "kernels/implementations/tuned/layouts/blocks.hpp"
 #include "kernels/implementations/tuned/layouts/diagonals.hpp"
 #include "kernels/implementations/tuned/layouts/row_groups.hpp"
+#include "kernels/implementations/tuned/layouts/slices.hpp"
 #include "kernels/implementations/tuned/layouts/tiles.hpp"
 
 namespace twoclock::tuned {
@@ -45,6 +46,13 @@ class Chooser {
            symmetric();
   }
 
+  // Mirroring halves the bytes of tiles and of short rows in slices, but keeps a core busy for
+  // longer. That pays only where enough cores share the memory to exhaust it.
+  bool memory_is_scarce() const {
+    constexpr int kMostThreadsWithMemoryToSpare = 4;
+    return threads_on_node_ > kMostThreadsWithMemoryToSpare;
+  }
+
   std::optional<Part<Scalar, OnHost>> without_tiles() {
     if (std::max(source_.rows.end, source_.csr.column_count) > INT32_MAX) return std::nullopt;
     // Diagonals and blocks visit every row.
@@ -62,9 +70,10 @@ class Chooser {
   std::optional<Part<Scalar, OnHost>> with_pattern(std::optional<double> group_bytes) {
     const auto most_values = static_cast<std::int64_t>(kMostBytes / sizeof(Scalar) *
                                                        static_cast<double>(source_.nonzeros()));
-    const double slice_bytes = sampled_slice_bytes(source_, kPerLine<Scalar>);
+    const double slice_bytes = sampled_slice_bytes(source_);
     // Uneven nodes also fit small blocks, but only with many zeros.
-    if (const auto grid = find_block_grid(source_, std::min({kMostBytes, slice_bytes, group_bytes.value_or(kMostBytes)}))) {
+    if (const auto grid = find_block_grid(
+            source_, std::min({kMostBytes, slice_bytes, group_bytes.value_or(kMostBytes)}))) {
       if (auto blocks = blocks_on(*grid, source_, repays_mirroring(), most_values))
         return std::move(*blocks);
     }
@@ -72,7 +81,10 @@ class Chooser {
     // The sample is rough, so slices that look a little too large are still tried.
     constexpr double kSamplingMargin = 1.5;
     if (slice_bytes > kSamplingMargin * kMostBytes) return std::nullopt;
-    return diagonal_slices(source_, kPerLine<Scalar>, most_values);
+    constexpr std::int64_t kShortestQuickRow = 12;
+    const bool has_long_rows = source_.nonzeros() >= kShortestQuickRow * source_.row_count();
+    const bool mirrored = (has_long_rows || memory_is_scarce()) && repays_mirroring();
+    return Slicer(source_, mirrored, most_values).build();
   }
 
   std::optional<Diagonals<Scalar, OnHost>> upper_diagonals(std::int64_t most_diagonals) {
@@ -105,13 +117,10 @@ class Chooser {
               .longest_piece = 512,
               .mirrored = false,
               .by_panels = false};
-    // Mirrored tiles move half the bytes, but keep a core busy for a quarter longer. That pays only
-    // where enough cores share the memory to exhaust it.
-    constexpr int kMostThreadsWithMemoryToSpare = 4;
     return {.height = kBandRows,
             .width_bits = 16,
             .longest_piece = 512,
-            .mirrored = threads_on_node_ > kMostThreadsWithMemoryToSpare && repays_mirroring(),
+            .mirrored = memory_is_scarce() && repays_mirroring(),
             .by_panels = false};
   }
 

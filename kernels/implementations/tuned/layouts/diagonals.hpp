@@ -1,9 +1,7 @@
 #pragma once
 
-// The layouts for stencils.
+// The layout for stencils, and how to find the diagonals that rows use.
 
-#include <cmath>
-#include <map>
 #include <mutex>
 #include <optional>
 #include <ranges>
@@ -115,62 +113,6 @@ std::optional<Diagonals<Scalar, OnHost>> whole_diagonals(const Source<Scalar, In
     }
   });
   return whole;
-}
-
-// More make the merging of shifts quadratic, and are no stencil's.
-inline constexpr std::int64_t kMostInSlice = 2048;
-
-// The bytes for each nonzero, judged by a sample.
-template <class Scalar, class Index>
-double sampled_slice_bytes(const Source<Scalar, Index>& source, int height) {
-  Shifts shifts;
-  double values = 0;
-  double entries = 0;
-  for_samples((source.row_count() + height - 1) / height, 16, [&](std::int64_t slice) {
-    const Rows rows = source.rows_from(source.rows.first + slice * height, height);
-    const std::int64_t nonzeros = source.begin(rows.end) - source.begin(rows.first);
-    shifts.clear();
-    // Slices that are four times too large need not be measured to the end.
-    const bool whole =
-        add_shifts(source, rows, std::min(4 * nonzeros / height, kMostInSlice), shifts);
-    values += whole ? std::ssize(shifts) * height : 4 * nonzeros;
-    entries += nonzeros;
-  });
-  return entries > 0 ? values * sizeof(Scalar) / entries : HUGE_VAL;
-}
-
-// Nothing if the slices would hold more than `most_values`.
-template <class Scalar, class Index>
-std::optional<DiagonalSlices<Scalar, OnHost>> diagonal_slices(const Source<Scalar, Index>& source,
-                                                              int height,
-                                                              std::int64_t most_values) {
-  most_values = std::min<std::int64_t>(most_values, std::int64_t{INT32_MAX} * height);
-  DiagonalSlices<Scalar, OnHost> sliced{source.rows, {}, {}, {}};
-  sliced.values.reserve(most_values);
-  Shifts shifts;
-  std::map<Shifts, std::int32_t> shapes;
-  std::int32_t diagonals = 0;
-  for (auto first = source.rows.first; first < source.rows.end; first += height) {
-    const Rows rows = source.rows_from(first, height);
-    shifts.clear();
-    if (!add_shifts(source, rows, kMostInSlice, shifts) ||
-        (diagonals + std::ssize(shifts)) * height > most_values)
-      return std::nullopt;
-    const auto [shape, is_new] = shapes.try_emplace(shifts, std::ssize(sliced.shifts));
-    if (is_new) sliced.shifts.append_range(shifts);
-    sliced.slices.push_back({diagonals, shape->second});
-    diagonals += static_cast<std::int32_t>(shifts.size());
-
-    const std::int64_t start = std::ssize(sliced.values);
-    sliced.values.resize(std::int64_t{diagonals} * height, 0);
-    for (auto row = rows.first; row < rows.end; ++row) {
-      by_diagonal(source, row, shifts, [&](std::int64_t diagonal, Scalar value) {
-        sliced.values[start + diagonal * height + row - first] = value;
-      });
-    }
-  }
-  sliced.slices.push_back({diagonals, 0});
-  return sliced;
 }
 
 }  // namespace twoclock::tuned

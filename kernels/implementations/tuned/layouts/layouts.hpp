@@ -62,16 +62,19 @@ struct Slice {
 template <class Scalar, class Where = OnDevice>
 struct DiagonalSlices {
   Rows rows;
+  // Then each slice is listed twice: with its plain diagonals, and with its mirrored ones.
+  bool mirrored;
+  std::int64_t value_count;
   // One more than there are.
   Array<Where, Slice> slices;
   // Column less row, ascending within a slice.
   Array<Where, std::int32_t> shifts;
   Array<Where, Scalar> values;
 
-  std::string name() const { return "diagonal slices"; }
+  std::string name() const { return mirrored ? "upper diagonal slices" : "diagonal slices"; }
   template <class Place>
   DiagonalSlices<Scalar> placed(Place& place) const {
-    return {rows, place(slices), place(shifts), place(values)};
+    return {rows, mirrored, value_count, place(slices), place(shifts), place(values)};
   }
 };
 
