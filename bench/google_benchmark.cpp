@@ -119,9 +119,10 @@ void GoogleBenchmark::sample(const std::string& name, Sampler& sampler, Sampler:
   // The library counts only timed seconds, not the barriers and cache flushes between samples.
   const double affordable_s = cap_s / 4 * pace.call_s / pace.wall_s;
   const double least_s = std::min(options_.min_time_s, affordable_s);
-  if (kFewestSamples * pace.call_s >= least_s) {
+  const std::int64_t fewest = iterations_for(kFewestSamples);
+  if (static_cast<double>(fewest) * pace.call_s >= least_s) {
     // Calibrating long calls would only throw samples away.
-    add_case()->Iterations(iterations_for(kFewestSamples));
+    add_case()->Iterations(fewest);
   } else {
     add_case()->MinTime(least_s);
   }
