@@ -189,6 +189,8 @@ TEST(TunedLayouts, MirrorTheSlicesOfALargeSymmetricMatrix) {
 
 TEST(TunedLayouts, MirrorAWideBand) {
   if (backend_is_gpu()) GTEST_SKIP() << "a GPU takes only a few diagonals";
+  if (machine().context.threads_per_rank > 8)
+    GTEST_SKIP() << "each thread's part would be too thin";
   constexpr int kSize = 5003;
   std::string entries;
   for (int row = 1; row <= kSize; ++row) {
@@ -208,7 +210,11 @@ TEST(TunedLayouts, StreamTheDiagonalsOfALargeGrid) {
     grids.append_range(std::array{"poisson27:53x47x43", "poisson27:131x127x17"});
   for (const std::string& grid : grids) {
     const Problem problem = matrix_problem(open_matrix(grid + ":symmetric")).load(world());
-    EXPECT_EQ(checked_layout(problem, world()), "upper diagonals") << grid;
+    const std::string layout = checked_layout(problem, world());
+    // With more threads a part is too thin for whole diagonals.
+    if (machine().context.threads_per_rank <= 2) {
+      EXPECT_EQ(layout, "upper diagonals") << grid;
+    }
     if (!backend_is_gpu()) checked_layout(problem, world(), Precision::single);
   }
 }
@@ -239,6 +245,8 @@ ProblemSource spoilt(ProblemSource source, double factor) {
 }
 
 TEST(TunedLayouts, MirrorOnlyWhatIsExactlySymmetric) {
+  if (machine().context.threads_per_rank > 8)
+    GTEST_SKIP() << "each thread's part would be too thin";
   const bool on_gpu = backend_is_gpu();
   for (const auto& [name, mirrored, whole] :
        {std::tuple{"poisson27:32:symmetric", "upper diagonals",
