@@ -4,7 +4,6 @@
 // exactly and double-precision sums of their products are exact.
 
 #include <algorithm>
-#include <array>
 #include <limits>
 #include <vector>
 
@@ -18,17 +17,13 @@ inline int scrambled(std::int64_t index) {
   return static_cast<int>((static_cast<std::uint64_t>(index) * 0x9E3779B97F4A7C15U) >> 58U);
 }
 
-// Looking these up is twice as fast as working them out, which a long vector's checks notice.
-inline constexpr std::array kStandardX{1.0, 1.125, 1.25, 1.375, 1.5, 1.625, 1.75};
-inline constexpr std::array kStandardY{0.5, 0.75, 1.0, 1.25, 1.5};
-
 inline double input_x(Inputs inputs, std::int64_t index) {
-  return inputs == Inputs::standard ? kStandardX[index % kStandardX.size()]
+  return inputs == Inputs::standard ? 1 + static_cast<double>(index % 7) / 8
                                     : 2 + scrambled(index) / 64.0;
 }
 
 inline double input_y(Inputs inputs, std::int64_t index) {
-  return inputs == Inputs::standard ? kStandardY[index % kStandardY.size()]
+  return inputs == Inputs::standard ? 0.5 + static_cast<double>(index % 5) / 4
                                     : -0.25 - scrambled(3 * index + 1) / 64.0;
 }
 
