@@ -12,6 +12,9 @@
 
 namespace twoclock::tuned {
 
+// So many entries are past a core's own caches.
+inline constexpr std::int64_t kLongRange = 1 << 16;
+
 // A core draws more from memory with about eight streams in flight. So a sweep over only a few
 // vectors passes over several stretches of them at once.
 template <class Sweep>
@@ -27,8 +30,6 @@ inline constexpr int kStretches<StepResidual<Scalar>> = 2;
 template <int kStep, class Sweep, class Step>
 [[gnu::always_inline]] inline std::int64_t in_steps(std::int64_t first, std::int64_t end,
                                                     const Step& step) {
-  // So many entries are past a core's own caches.
-  constexpr std::int64_t kLongRange = 1 << 16;
   // Stretches of 2^k entries would share their cache sets.
   constexpr std::int64_t kSkew = 1184 / kStep;
   if (kStretches<Sweep> > 1 && end - first >= kLongRange) {
@@ -122,9 +123,8 @@ void map_range(std::int64_t first, std::int64_t end,
     });
     finish_stores_past_caches();
   }
-  if constexpr (op == Entrywise::copy) {
-    // The C library can write whole cache lines without reading them first. That counts most in a
-    // halo's buffer, whose lines another core holds.
+  // On some processors the C library writes whole cache lines without reading them first.
+  if (op == Entrywise::copy && end - first >= kLongRange) {
     std::copy(sweep.value.x + first, sweep.value.x + end, sweep.y + first);
   } else {
     map_range<Sweep>(first, end, sweep);
