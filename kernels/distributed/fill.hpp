@@ -18,14 +18,23 @@ void in_pieces(const Layout& layout, const Step& step) {
   }
 }
 
-// `entry` takes a global index; `which` picks one of several vectors.
-template <class Scalar, class Entry>
-void fill(Vector<Scalar>& vector, const Layout& layout, const Entry& entry, int which = 0) {
+// `write` takes a global index and sets the piece that starts there. `which` picks one of several
+// vectors.
+template <class Scalar, class Write>
+void fill_in_pieces(Vector<Scalar>& vector, const Layout& layout, const Write& write,
+                    int which = 0) {
   in_pieces<Scalar>(layout, [&](std::int64_t first, std::span<Scalar> values) {
-    const std::int64_t global = layout.first() + first;
-    for (std::int64_t i = 0; i < std::ssize(values); ++i)
-      values[i] = static_cast<Scalar>(entry(global + i));
+    write(layout.first() + first, values);
     vector.upload(which * layout.size() + first, values);
+  });
+}
+
+// `entry` takes a global index.
+template <class Scalar, class Entry>
+void fill(Vector<Scalar>& vector, const Layout& layout, const Entry& entry) {
+  fill_in_pieces(vector, layout, [&](std::int64_t first, std::span<Scalar> values) {
+    for (std::int64_t i = 0; i < std::ssize(values); ++i)
+      values[i] = static_cast<Scalar>(entry(first + i));
   });
 }
 

@@ -18,9 +18,9 @@ class MatMult final : public Operation {
         y_(algebra.vector(y_layout_)) {}
 
   void reset(Inputs inputs) override {
-    fill_x(*x_, x_layout_, inputs);
+    fill_input(*x_, x_layout_, kX, inputs);
     if (product_ == Product::add) {
-      fill_y(*y_, y_layout_, inputs);
+      fill_input(*y_, y_layout_, kY, inputs);
     } else {
       fill_huge(*y_, y_layout_);
     }

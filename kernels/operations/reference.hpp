@@ -4,6 +4,7 @@
 // or the split into blocks.
 
 #include <cmath>
+#include <cstring>
 #include <format>
 #include <limits>
 #include <numeric>
@@ -79,37 +80,75 @@ class Norm {
   long double squares_ = 0;
 };
 
-// `expected` takes a global index. The checksum is the vector's 2-norm.
+// The first entry that is off, of a piece that starts at the global index `first`.
 template <class Scalar, class Reference>
-Verdict verify_entries(const Vector<Scalar>& vector, const Layout& layout,
-                       const Communicator& ranks, const Reference& expected) {
+std::string mismatch_in(std::int64_t first, std::span<const Scalar> values,
+                        const Reference& expected) {
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+    const Expected entry = expected(first + i);
+    if (!matches<Scalar>(values[i], entry))
+      return mismatch(std::format("entry {}", first + i), values[i], entry.value);
+  }
+  return {};
+}
+
+// `find_mismatch` takes a piece's global index and its values. The checksum is the vector's 2-norm.
+template <class Scalar, class Check>
+Verdict verify_pieces(const Vector<Scalar>& vector, const Layout& layout, const Communicator& ranks,
+                      const Check& find_mismatch) {
   std::string first_mismatch;
   Norm norm;
   in_pieces<Scalar>(layout, [&](std::int64_t first, std::span<Scalar> values) {
     vector.download(first, values);
-    const std::int64_t global = layout.first() + first;
     norm.add(values);
-    if (!first_mismatch.empty()) return;
-    std::int64_t i = 0;
-    while (i < std::ssize(values) && matches<Scalar>(values[i], expected(global + i))) ++i;
-    if (i < std::ssize(values))
-      first_mismatch =
-          mismatch(std::format("entry {}", global + i), values[i], expected(global + i).value);
+    if (first_mismatch.empty()) first_mismatch = find_mismatch(layout.first() + first, values);
   });
   return {ranks.first_message(first_mismatch), norm.over(ranks)};
 }
 
-// The sum of x(i) y(i), with i global.
-template <class Scalar, class Y>
-Expected expected_dot(const Layout& layout, const Communicator& ranks, const ReducedX<Scalar>& x,
-                      const Y& y) {
+// `expected` takes a global index.
+template <class Scalar, class Reference>
+Verdict verify_entries(const Vector<Scalar>& vector, const Layout& layout,
+                       const Communicator& ranks, const Reference& expected) {
+  return verify_pieces(vector, layout, ranks,
+                       [&](std::int64_t first, std::span<const Scalar> values) {
+                         return mismatch_in(first, values, expected);
+                       });
+}
+
+// The same where `expected` is a formula of the inputs, as `evaluate` takes. Such results are
+// mostly exact, and a piece that is needs no tolerances.
+template <class Scalar, class Formula>
+Verdict verify_formula(const Vector<Scalar>& vector, const Layout& layout,
+                       const Communicator& ranks, const Formula& expected, Inputs inputs) {
+  const auto value = [expected](Inputs kind, std::int64_t i) { return expected(kind, i).value; };
+  std::vector<Scalar> exact;
+  const auto find_mismatch = [&](std::int64_t first, std::span<const Scalar> values) {
+    exact.resize(values.size());
+    evaluate(value, inputs, first, std::span(exact));
+    const auto bytes = std::as_bytes(values);
+    if (std::memcmp(bytes.data(), exact.data(), bytes.size()) == 0) return std::string();
+    return mismatch_in(first, values, [&](std::int64_t i) { return expected(inputs, i); });
+  };
+  return verify_pieces(vector, layout, ranks, find_mismatch);
+}
+
+// The sum of x times the formula `y`. All its terms have one sign.
+template <class Scalar, class Formula>
+Expected expected_dot(const Layout& layout, const Communicator& ranks, const Formula& y,
+                      Inputs inputs) {
   // Only a root, and squaring it again for the allreduce, can round an exact sum.
   constexpr std::int64_t kRoundingsOfAnExactSum = 6;
-  Expected own;
-  for (std::int64_t index = layout.first(), end = layout.end(); index < end; ++index)
-    own.add(x(index) * y(index));
-  return {ranks.sum(own.value), ranks.sum(own.magnitude),
-          x.sums_exactly() ? kRoundingsOfAnExactSum : ranks.sum(own.terms)};
+  const ReducedX<Scalar> x(layout);
+  const auto term = [x, y](Inputs kind, std::int64_t i) { return x(kind, i) * y(kind, i); };
+  double own = 0;
+  in_pieces<double>(layout, [&](std::int64_t first, std::span<double> terms) {
+    evaluate(term, inputs, layout.first() + first, terms);
+    own += std::reduce(terms.begin(), terms.end());
+  });
+  const double sum = ranks.sum(own);
+  return {sum, std::abs(sum),
+          ReducedX<Scalar>::sums_exactly(inputs) ? kRoundingsOfAnExactSum : layout.global_size()};
 }
 
 // Every rank must have received the value.

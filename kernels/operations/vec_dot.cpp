@@ -9,17 +9,16 @@ class VecDot final : public VectorOperation<Scalar> {
   using VectorOperation<Scalar>::VectorOperation;
 
   void reset(Inputs inputs) override {
-    fill(*x_, this->layout_, ReducedX<Scalar>(inputs, this->layout_));
-    fill_y(*y_, this->layout_, inputs);
+    fill_input(*x_, this->layout_, ReducedX<Scalar>(this->layout_), inputs);
+    fill_input(*y_, this->layout_, kY, inputs);
     result_ = kHuge<Scalar>;
   }
 
   void run(Stopwatch& watch) override { result_ = this->algebra_.dot(*x_, *y_, watch); }
 
   Verdict verify(Inputs inputs) override {
-    const ReducedX<Scalar> x(inputs, this->layout_);
-    const auto y = [=](std::int64_t i) { return input_y(inputs, i); };
-    return verify_value(result_, expected_dot(this->layout_, this->ranks_, x, y), this->ranks_);
+    return verify_value(result_, expected_dot<Scalar>(this->layout_, this->ranks_, kY, inputs),
+                        this->ranks_);
   }
 
  private:

@@ -12,12 +12,12 @@ class VecEntrywise final : public VectorOperation<Scalar> {
 
   void reset(Inputs inputs) override {
     if (work_.vectors_updated > 0) {
-      fill_y(*w_, this->layout_, inputs);
+      fill_input(*w_, this->layout_, kY, inputs);
     } else {
       fill_huge(*w_, this->layout_);
     }
-    if (x_) fill_x(*x_, this->layout_, inputs);
-    if (y_) fill_y(*y_, this->layout_, inputs);
+    if (x_) fill_input(*x_, this->layout_, kX, inputs);
+    if (y_) fill_input(*y_, this->layout_, kY, inputs);
     alpha_ = first_alpha();
   }
 
@@ -28,13 +28,13 @@ class VecEntrywise final : public VectorOperation<Scalar> {
   }
 
   Verdict verify(Inputs inputs) override {
-    return verify_entries(*w_, this->layout_, this->ranks_, [&](std::int64_t i) {
-      const double y = input_y(inputs, i);
+    const auto expected = [op = op_, alpha = first_alpha()](Inputs kind, std::int64_t i) {
+      const double y = input_y(kind, i);
       Expected sum;
-      for (const double term : entrywise_terms(op_, y, first_alpha(), input_x(inputs, i), y))
-        sum.add(term);
+      for (const double term : entrywise_terms(op, y, alpha, input_x(kind, i), y)) sum.add(term);
       return sum;
-    });
+    };
+    return verify_formula(*w_, this->layout_, this->ranks_, expected, inputs);
   }
 
   void describe(Result& result) const override { result.access = kReadWrite; }

@@ -8,9 +8,11 @@ namespace {
 
 // Scaled and shifted apart, so that no two basis vectors can stand in for each other. Powers of two
 // keep the sums with the changed inputs exact.
-double basis_entry(Inputs inputs, int vector, std::int64_t index) {
-  const double scale = inputs == Inputs::standard ? 1 + vector / 8.0 : 1 << vector % 8;
-  return scale * input_y(inputs, index + vector);
+auto basis_vector(int vector) {
+  return [vector](Inputs inputs, std::int64_t index) {
+    const double scale = inputs == Inputs::standard ? 1 + vector / 8.0 : 1 << vector % 8;
+    return scale * input_y(inputs, index + vector);
+  };
 }
 
 template <class Scalar>
@@ -23,11 +25,8 @@ class BasisOperation : public VectorOperation<Scalar> {
 
  protected:
   void fill_basis(Inputs inputs) {
-    for (int vector = 0; vector < count_; ++vector) {
-      fill(
-          *basis_, this->layout_, [=](std::int64_t i) { return basis_entry(inputs, vector, i); },
-          vector);
-    }
+    for (int vector = 0; vector < count_; ++vector)
+      fill_input(*basis_, this->layout_, basis_vector(vector), inputs, vector);
   }
 
   int count_;
@@ -43,7 +42,7 @@ class VecMDot final : public BasisOperation<Scalar> {
   using BasisOperation<Scalar>::BasisOperation;
 
   void reset(Inputs inputs) override {
-    fill(*this->x_, this->layout_, ReducedX<Scalar>(inputs, this->layout_));
+    fill_input(*this->x_, this->layout_, ReducedX<Scalar>(this->layout_), inputs);
     this->fill_basis(inputs);
     this->scalars_.fill(kHuge<Scalar>);
   }
@@ -53,13 +52,11 @@ class VecMDot final : public BasisOperation<Scalar> {
   }
 
   Verdict verify(Inputs inputs) override {
-    const ReducedX<Scalar> x(inputs, this->layout_);
     Verdict all;
     for (int vector = 0; vector < this->count_ && all.mismatch.empty(); ++vector) {
-      const auto y = [=](std::int64_t i) { return basis_entry(inputs, vector, i); };
-      const Verdict one =
-          verify_value(this->scalars_.host()[vector],
-                       expected_dot(this->layout_, this->ranks_, x, y), this->ranks_);
+      const Expected sum =
+          expected_dot<Scalar>(this->layout_, this->ranks_, basis_vector(vector), inputs);
+      const Verdict one = verify_value(this->scalars_.host()[vector], sum, this->ranks_);
       all = {one.mismatch, std::hypot(all.checksum, one.checksum),
              std::max(all.relative_error, one.relative_error)};
     }
@@ -73,7 +70,7 @@ class VecMAxpy final : public BasisOperation<Scalar> {
   using BasisOperation<Scalar>::BasisOperation;
 
   void reset(Inputs inputs) override {
-    fill_x(*this->x_, this->layout_, inputs);
+    fill_input(*this->x_, this->layout_, kX, inputs);
     this->fill_basis(inputs);
     for (int vector = 0; vector < this->count_; ++vector)
       this->scalars_.host()[vector] = weight(vector);
@@ -84,13 +81,14 @@ class VecMAxpy final : public BasisOperation<Scalar> {
   }
 
   Verdict verify(Inputs inputs) override {
-    return verify_entries(*this->x_, this->layout_, this->ranks_, [&](std::int64_t i) {
+    const auto expected = [count = this->count_](Inputs kind, std::int64_t i) {
       Expected sum;
-      sum.add(input_x(inputs, i));
-      for (int vector = 0; vector < this->count_; ++vector)
-        sum.add(weight(vector) * basis_entry(inputs, vector, i));
+      sum.add(input_x(kind, i));
+      for (int vector = 0; vector < count; ++vector)
+        sum.add(weight(vector) * basis_vector(vector)(kind, i));
       return sum;
-    });
+    };
+    return verify_formula(*this->x_, this->layout_, this->ranks_, expected, inputs);
   }
 
   void describe(Result& result) const override {

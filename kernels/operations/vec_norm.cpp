@@ -9,15 +9,15 @@ class VecNorm final : public VectorOperation<Scalar> {
   using VectorOperation<Scalar>::VectorOperation;
 
   void reset(Inputs inputs) override {
-    fill(*x_, this->layout_, ReducedX<Scalar>(inputs, this->layout_));
+    fill_input(*x_, this->layout_, ReducedX<Scalar>(this->layout_), inputs);
     result_ = kHuge<Scalar>;
   }
 
   void run(Stopwatch& watch) override { result_ = this->algebra_.norm(*x_, watch); }
 
   Verdict verify(Inputs inputs) override {
-    const ReducedX<Scalar> x(inputs, this->layout_);
-    const Expected squares = expected_dot(this->layout_, this->ranks_, x, x);
+    const Expected squares =
+        expected_dot<Scalar>(this->layout_, this->ranks_, ReducedX<Scalar>(this->layout_), inputs);
     const double norm = std::sqrt(squares.value);
     return verify_value(result_, {norm, norm, squares.terms}, this->ranks_);
   }

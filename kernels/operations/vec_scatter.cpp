@@ -24,7 +24,7 @@ class VecScatter final : public Operation {
   }
 
   void reset(Inputs inputs) override {
-    fill_x(*x_, problem_.entries, inputs);
+    fill_input(*x_, problem_.entries, kX, inputs);
     scatter_->fill_buffers(kHuge<Scalar>);
   }
 
@@ -51,17 +51,21 @@ class VecScatter final : public Operation {
             mismatch(std::format("the ghost of entry {}", indices[ghost]), ghosts[ghost], expected);
       }
     }
-    const Norm norm =
-        problem_.key.nonzeros ? product_norm(inputs, ghosts) : first_message_norm(ghosts);
-    return {ranks_.first_message(first_mismatch), norm.over(ranks_)};
+    Verdict verdict{ranks_.first_message(first_mismatch)};
+    // It takes a whole product, and only that of the standard inputs is kept.
+    if (inputs == Inputs::standard)
+      verdict.checksum =
+          (problem_.key.nonzeros ? product_norm(ghosts) : first_message_norm(ghosts)).over(ranks_);
+    return verdict;
   }
 
  private:
   // Which ghosts exist depends on the rank count; these two checksums do not.
-  Norm product_norm(Inputs inputs, const HostArray<Scalar>& ghosts) const {
+  Norm product_norm(const HostArray<Scalar>& ghosts) const {
     const auto& indices = problem_.halo.ghosts;
     const auto x = [&](std::int64_t column) -> double {
-      if (problem_.entries.owns(column)) return input_x(inputs, problem_.entries.natural(column));
+      if (problem_.entries.owns(column))
+        return input_x(Inputs::standard, problem_.entries.natural(column));
       return ghosts[std::ranges::lower_bound(indices, column) - indices.begin()];
     };
     Norm norm;
