@@ -1,6 +1,8 @@
 #include "kernels/distributed/transfer.hpp"
 
 #include <array>
+#include <cmath>
+#include <ranges>
 
 #include "kernels/distributed/mailbox.hpp"
 #include "parallel/errors.hpp"
@@ -115,6 +117,26 @@ class SharedMemoryTransfer final : public Transfer<Scalar> {
     incoming_.fill(value);
   }
 
+  // Collective. It is tried out, since a virtual machine misreports which cores share a cache.
+  void take_faster_route(const Communicator& ranks) {
+    // Shorter messages take a latency either way, and longer ones leave the caches anyway.
+    constexpr std::int64_t kLeastBytes = 1 << 10;
+    constexpr std::int64_t kMostBytes = 8 << 20;
+    const std::int64_t bytes = ranks.max(bytes_of<Scalar>(entries_in(this->sends_)));
+    if (bytes < kLeastBytes || bytes > kMostBytes) return;
+    const auto least_s = [&](Route route) {
+      constexpr int kRounds = 4;
+      constexpr int kExchanges = 4;
+      mailbox_->use(route);
+      double least = HUGE_VAL;
+      for (int round = 0; round < kRounds; ++round)
+        least = std::min(least, exchanges_s(kExchanges, ranks));
+      return least;
+    };
+    const double by_caches_s = least_s(Route::caches);
+    if (by_caches_s < least_s(Route::memory)) mailbox_->use(Route::caches);
+  }
+
  private:
   DeviceSpan<Scalar> start() override { return mailbox_->next_outgoing(); }
 
@@ -127,10 +149,26 @@ class SharedMemoryTransfer final : public Transfer<Scalar> {
     const Messages& messages = this->receives_;
     // A single message can be read where its sender put it.
     if (!keep && messages.size() == 1) return {mailbox_->receive(0), messages.front().count};
-    for (std::size_t index = 0; index < messages.size(); ++index)
-      std::copy_n(mailbox_->receive(index), messages[index].count,
-                  incoming_.out().address + messages[index].offset);
+    collect_messages();
     return incoming_.in();
+  }
+
+  void collect_messages() {
+    for (const auto& [index, message] : std::views::enumerate(this->receives_))
+      std::copy_n(mailbox_->receive(index), message.count,
+                  incoming_.out().address + message.offset);
+  }
+
+  double exchanges_s(int count, const Communicator& ranks) {
+    const double start_s = MPI_Wtime();
+    for (int exchange = 0; exchange < count; ++exchange) {
+      const DeviceSpan<Scalar> outgoing = start();
+      std::fill_n(outgoing.address, outgoing.size, 1);
+      mailbox_->send();
+      collect_messages();
+      finish();
+    }
+    return ranks.max(MPI_Wtime() - start_s);
   }
 
   void finish() override { mailbox_->release(); }
@@ -145,21 +183,22 @@ template <class Scalar>
 std::shared_ptr<Transfer<Scalar>> Transfer<Scalar>::make(const Messages& sends,
                                                          const Messages& receives,
                                                          const AlgebraSettings& settings) {
-  // It is held here, so that all ranks free it together if one fails below.
-  std::shared_ptr<Mailbox<Scalar>> mailbox;
-  if (settings.transport == Transport::shared_memory && settings.ranks.any(!sends.empty())) {
-    mailbox = Mailbox<Scalar>::make(sends, receives, settings.ranks);
-    if (!mailbox) throw NoSharedMemory("MPI has no shared memory of this size for all the ranks");
+  const Communicator& ranks = settings.ranks;
+  if (settings.transport != Transport::shared_memory || !ranks.any(!sends.empty())) {
+    std::shared_ptr<Transfer> transfer;
+    ranks.agree(
+        [&] { transfer = std::make_shared<MpiTransfer<Scalar>>(sends, receives, settings); });
+    return transfer;
   }
-  std::shared_ptr<Transfer> transfer;
-  settings.ranks.agree([&] {
-    if (mailbox) {
-      transfer = std::make_shared<SharedMemoryTransfer<Scalar>>(sends, receives, settings.backend,
-                                                                mailbox);
-    } else {
-      transfer = std::make_shared<MpiTransfer<Scalar>>(sends, receives, settings);
-    }
+  // It is held here, so that all ranks free it together if one fails below.
+  const auto mailbox = Mailbox<Scalar>::make(sends, receives, ranks, settings.backend);
+  if (!mailbox) throw NoSharedMemory("MPI has no shared memory of this size for all the ranks");
+  std::shared_ptr<SharedMemoryTransfer<Scalar>> transfer;
+  ranks.agree([&] {
+    transfer =
+        std::make_shared<SharedMemoryTransfer<Scalar>>(sends, receives, settings.backend, mailbox);
   });
+  transfer->take_faster_route(ranks);
   return transfer;
 }
 

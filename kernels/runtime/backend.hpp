@@ -32,6 +32,11 @@ class Backend : public Device {
   virtual void release(void* data, Memory memory) = 0;
   // Queued like a kernel: neither side may be touched before a fence.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  // On a CPU this one writes straight to memory. Both sides must be whole cache lines.
+  virtual void copy_past_caches(void* to, const void* from, std::size_t bytes) {
+    copy(to, from, bytes);
+    fence();
+  }
   // For a library that launches on a stream of its own: events and gates go there, and fences cover
   // the whole device, until this is called with nothing.
   virtual void watch_stream(std::optional<void*> /*stream*/) {}

@@ -8,6 +8,7 @@
 #include "harness/cycle_clock.hpp"
 #include "kernels/runtime/kokkos.hpp"
 #include "kernels/runtime/kokkos_backend.hpp"
+#include "kernels/runtime/vector_registers.hpp"
 
 namespace twoclock {
 namespace {
@@ -37,6 +38,13 @@ class CpuBackend final : public KokkosBackend {
   }
   void copy(void* to, const void* from, std::size_t bytes) override {
     std::memcpy(to, from, bytes);
+  }
+  void copy_past_caches(void* to, const void* from, std::size_t bytes) override {
+    const Region region("copy past caches");
+    for (std::size_t i = 0; i < bytes / kRegisterBytes; ++i)
+      store_past_caches(static_cast<RegisterBits*>(to) + i,
+                        static_cast<const RegisterBits*>(from)[i]);
+    finish_stores_past_caches();
   }
 
   std::int64_t host_clock_ns() override {

@@ -28,9 +28,10 @@ TEST(SharedMemory, ASenderNeverOverwritesWhatIsUnread) {
   std::vector<Message> receives{{rank, 0, 3}};
   if (rank + 1 < world().size()) sends.push_back({rank + 1, 3, 20});
   if (rank > 0) receives.push_back({rank - 1, 3, 20});
-  const auto mailbox = Mailbox<double>::make(sends, receives, world());
+  const auto mailbox = Mailbox<double>::make(sends, receives, world(), *machine().backend);
   ASSERT_TRUE(mailbox);
   for (int round = 0; round < 100; ++round) {
+    mailbox->use(round / 7 % 2 == 0 || backend_is_gpu() ? Route::caches : Route::memory);
     const DeviceSpan<double> buffer = mailbox->next_outgoing();
     std::iota(buffer.address, buffer.address + buffer.size, 1000 * round + 100 * rank);
     mailbox->send();
