@@ -86,15 +86,24 @@ struct WeightedSum {
   const Scalar* weights;
   const Scalar* basis;
   std::int64_t size;
+  // A copy stays in registers, where `weights` would be read again after each store.
+  Scalar held[kCount] = {};
 
   bool takes_packets() const { return start_on_packets(w, basis, basis + size); }
   template <class At>
   KOKKOS_FUNCTION auto operator()(At i) const {
     auto sum = get(w, i);
-    for (int j = 0; j < kCount; ++j) sum = sum + weights[j] * get(basis + j * size, i);
+    for (int j = 0; j < kCount; ++j) sum = sum + held[j] * get(basis + j * size, i);
     return sum;
   }
 };
+
+template <int kCount, class Scalar>
+KOKKOS_FUNCTION Assign<Scalar, WeightedSum<kCount, Scalar>> prepared(
+    Assign<Scalar, WeightedSum<kCount, Scalar>> sweep) {
+  for (int j = 0; j < kCount; ++j) sweep.value.held[j] = sweep.value.weights[j];
+  return sweep;
+}
 
 template <class Scalar, bool kSquares = false>
 struct Dot {

@@ -91,19 +91,24 @@ inline constexpr bool kIsIndexed<Unpack<Scalar, Index>> = true;
 
 template <class Sweep>
 [[gnu::flatten]] void map_range(std::int64_t first, std::int64_t end, const Sweep sweep) {
-  // A fixed count gets unrolled.
-  constexpr int kStep = 32;
   const auto visit = [&](std::int64_t i) { sweep.finish(i, sweep.load(i)); };
-  first = in_steps<kStep, Sweep>(first, end, [&](std::int64_t at) {
-    if constexpr (kIsIndexed<Sweep>) {
+  // A fixed count gets unrolled. A sweep over many vectors is too long for that, and would only
+  // start its loop again at each step.
+  if constexpr (kIsIndexed<Sweep>) {
+    constexpr int kStep = 32;
+    first = in_steps<kStep, Sweep>(first, end, [&](std::int64_t at) {
 #pragma GCC unroll 32
       for (int lane = 0; lane < kStep; ++lane) visit(at + lane);
-    } else {
+    });
+  } else if constexpr (kStretches<Sweep> > 1) {
+    constexpr int kStep = 16;
+    first = in_steps<kStep, Sweep>(first, end, [&](std::int64_t at) {
 #pragma omp simd
       for (int lane = 0; lane < kStep; ++lane) visit(at + lane);
-    }
-  });
-  for (; first < end; ++first) visit(first);
+    });
+  }
+#pragma omp simd if (simd : !kIsIndexed<Sweep>)
+  for (auto i = first; i < end; ++i) visit(i);
 }
 
 // An output that is not read, and too long for any cache, goes straight to memory.
