@@ -144,6 +144,8 @@ void describe_cpus(Machine& machine, const Communicator& node, const CpuSet& use
   const auto& all = machine.ranks.all;
   const std::int64_t bytes = cache_bytes_of(used);
   if (!all.any(bytes == 0)) machine.cache_bytes = sum_over_groups(all, node, bytes);
+  Backend& backend = *machine.backend;
+  if (bytes > 0) backend.set_cache_bytes_per_thread(bytes / backend.threads_on_node());
   machine.devices = machine.context.nodes;
   machine.context.mps = false;
   machine.device_bytes_per_rank = machine.host_bytes_per_rank;

@@ -48,9 +48,14 @@ class Backend : public Device {
   // Of all the ranks that draw on this node's memory.
   int threads_on_node() const { return threads_on_node_; }
   void set_threads_on_node(int threads) { threads_on_node_ = threads; }
+  // On a CPU, each of those threads' share of the caches.
+  std::int64_t cache_bytes_per_thread() const { return cache_bytes_per_thread_; }
+  void set_cache_bytes_per_thread(std::int64_t bytes) { cache_bytes_per_thread_ = bytes; }
 
  private:
   int threads_on_node_ = 1;
+  // Generous, for a machine that does not tell its caches.
+  std::int64_t cache_bytes_per_thread_ = 32 << 20;
 };
 
 struct GpuInfo {

@@ -92,6 +92,23 @@ TEST(Operations, MatchTheReferenceWhereverAnImplementationsRowAllowsThem) {
   }
 }
 
+TEST(Operations, TunedVectorsAreRightWhereTheyGoPastTheCaches) {
+  if (backend_is_gpu()) GTEST_SKIP() << "only a CPU chooses by its caches";
+  Backend& backend = *machine().backend;
+  const std::int64_t observed = backend.cache_bytes_per_thread();
+  backend.set_cache_bytes_per_thread(1024);
+  for (const std::int64_t size : {3001, 400'003}) {
+    const Problem problem = vector_problem(size).load(world());
+    for (const OperationKind& operation : vec_entrywise()) {
+      for (const AlgebraSettings& settings : all_settings(backend)) {
+        Trial trial(operation, make_tuned, problem, settings);
+        EXPECT_EQ(trial.check(Inputs::changed).mismatch, "") << operation.name << " " << size;
+      }
+    }
+  }
+  backend.set_cache_bytes_per_thread(observed);
+}
+
 TEST(Operations, FenceBeforeTheHostOrMpiReads) {
   LazyBackend backend;
   const auto common = [](const OperationKind& operation, const AlgebraSettings&) {

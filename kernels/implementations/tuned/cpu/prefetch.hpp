@@ -61,10 +61,4 @@ void with_fetch(std::int64_t values, const Use& use) {
   use(std::integral_constant<Fetch, Fetch::two_streams>());
 }
 
-// Then no cache is likely to hold a thread's part.
-template <class Scalar>
-bool comes_from_memory(std::int64_t values) {
-  return values * sizeof(Scalar) >= std::size_t{32} << 20U;
-}
-
 }  // namespace twoclock::tuned

@@ -23,7 +23,9 @@ class CpuShape {
   template <class Scalar, class Where = OnDevice>
   using Layout = Part<Scalar, Where>;
 
-  explicit CpuShape(Backend& backend) : threads_on_node_(backend.threads_on_node()) {}
+  explicit CpuShape(Backend& backend)
+      : threads_on_node_(backend.threads_on_node()),
+        cache_bytes_(backend.cache_bytes_per_thread()) {}
 
   template <class Scalar, class Index>
   std::vector<Layout<Scalar, OnHost>> lay_out(const Csr<Scalar, Index>& csr,
@@ -35,8 +37,13 @@ class CpuShape {
   void map(const char* label, std::int64_t size, const Sweep& sweep) const {
     const int parts = parts_for(size);
     in_parts(label, parts, [&](int part) {
-      map_range(boundary<Scalar>(size, part, parts), boundary<Scalar>(size, part + 1, parts),
-                prepared(sweep));
+      const std::int64_t first = boundary<Scalar>(size, part, parts);
+      const std::int64_t end = boundary<Scalar>(size, part + 1, parts);
+      if constexpr (kOverwrites<Sweep>) {
+        overwrite_range(first, end, sweep, cache_bytes_);
+      } else {
+        map_range(first, end, prepared(sweep));
+      }
     });
   }
 
@@ -94,6 +101,8 @@ class CpuShape {
   }
 
   int threads_on_node_;
+  // Of one thread.
+  std::int64_t cache_bytes_;
   int threads_ = ExecutionSpace().concurrency();
   std::vector<Partial> partials_ = std::vector<Partial>(threads_);
 };

@@ -101,7 +101,7 @@ template <class Sweep>
       for (int lane = 0; lane < kStep; ++lane) visit(at + lane);
     });
   } else if constexpr (kStretches<Sweep> > 1) {
-    constexpr int kStep = 16;
+    constexpr int kStep = 2 * kPerLine<decltype(sweep.load(first))>;
     first = in_steps<kStep, Sweep>(first, end, [&](std::int64_t at) {
 #pragma omp simd
       for (int lane = 0; lane < kStep; ++lane) visit(at + lane);
@@ -111,15 +111,23 @@ template <class Sweep>
   for (auto i = first; i < end; ++i) visit(i);
 }
 
-// An output that is not read, and too long for any cache, goes straight to memory.
+// Whether a sweep writes an output that it does not read.
+template <class Sweep>
+inline constexpr bool kOverwrites = false;
 template <class Scalar, Entrywise op>
-  requires(op == Entrywise::set || op == Entrywise::copy || op == Entrywise::waxpy ||
-           op == Entrywise::pointwise_mult)
-void map_range(std::int64_t first, std::int64_t end,
-               const Assign<Scalar, EntryFormula<op, Scalar>> sweep) {
+inline constexpr bool kOverwrites<Assign<Scalar, EntryFormula<op, Scalar>>> =
+    primitive_of(op).vectors_updated == 0;
+
+// Where the vectors are over twice the thread's share of the caches, the output goes straight to
+// memory.
+template <class Scalar, Entrywise op>
+void overwrite_range(std::int64_t first, std::int64_t end,
+                     const Assign<Scalar, EntryFormula<op, Scalar>> sweep,
+                     std::int64_t cache_bytes) {
   using Sweep = Assign<Scalar, EntryFormula<op, Scalar>>;
   using Lines = Lanes<Scalar, 2 * kPerLine<Scalar>>;
-  if (comes_from_memory<Scalar>(end - first) && starts_a_register(sweep.y + first)) {
+  constexpr std::int64_t kEntryBytes = (1 + primitive_of(op).vectors_read) * sizeof(Scalar);
+  if ((end - first) * kEntryBytes > 2 * cache_bytes && starts_a_register(sweep.y + first)) {
     first = in_steps<Lines::kSize, Sweep>(first, end, [&](std::int64_t at) {
       std::array<Scalar, Lines::kSize> entries;
 #pragma omp simd
@@ -132,7 +140,7 @@ void map_range(std::int64_t first, std::int64_t end,
   if (op == Entrywise::copy && end - first >= kLongRange) {
     std::copy(sweep.value.x + first, sweep.value.x + end, sweep.y + first);
   } else {
-    map_range<Sweep>(first, end, sweep);
+    map_range(first, end, sweep);
   }
 }
 
