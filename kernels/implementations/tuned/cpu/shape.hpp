@@ -30,7 +30,11 @@ class CpuShape {
   template <class Scalar, class Index>
   std::vector<Layout<Scalar, OnHost>> lay_out(const Csr<Scalar, Index>& csr,
                                               SpmvMode /*mode*/) const {
-    return lay_out_for_cpu(csr, {.parts = parts_for(csr.nonzeros()), .on_node = threads_on_node_});
+    // A nonzero takes several times as long as a vector's entry, and a few threads wake quickly.
+    constexpr std::int64_t kNonzerosWorthAThread = 4096;
+    const int parts =
+        csr.nonzeros() >= kNonzerosWorthAThread * threads_ ? threads_ : parts_for(csr.nonzeros());
+    return lay_out_for_cpu(csr, {.parts = parts, .on_node = threads_on_node_});
   }
 
   template <class Scalar, EntrySweep Sweep>
