@@ -98,8 +98,10 @@ TEST(Operations, TunedVectorsAreRightWhereTheyGoPastTheCaches) {
   const std::int64_t observed = backend.cache_bytes_per_thread();
   backend.set_cache_bytes_per_thread(1024);
   for (const std::int64_t size : {3001, 400'003}) {
-    const Problem problem = vector_problem(size).load(world());
-    for (const OperationKind& operation : vec_entrywise()) {
+    const ProblemSource source = vector_problem(size);
+    const Problem problem = source.load(world());
+    for (const OperationKind& operation : operations()) {
+      if (!works_on(operation, source)) continue;
       for (const AlgebraSettings& settings : all_settings(backend)) {
         Trial trial(operation, make_tuned, problem, settings);
         EXPECT_EQ(trial.check(Inputs::changed).mismatch, "") << operation.name << " " << size;
