@@ -46,11 +46,14 @@ class Chooser {
            symmetric();
   }
 
-  // Mirroring halves the bytes of tiles and of short rows in slices, but keeps a core busy for
-  // longer. That pays only where enough cores share the memory to exhaust it.
-  bool memory_is_scarce() const {
+  // In slices and tiles, mirroring short rows keeps a core busy for longer than their bytes would.
+  // That pays only where enough cores share the memory to exhaust it.
+  bool repays_mirroring_by_rows() {
+    constexpr std::int64_t kShortestQuickRow = 12;
     constexpr int kMostThreadsWithMemoryToSpare = 4;
-    return threads_on_node_ > kMostThreadsWithMemoryToSpare;
+    return (source_.nonzeros() >= kShortestQuickRow * source_.row_count() ||
+            threads_on_node_ > kMostThreadsWithMemoryToSpare) &&
+           repays_mirroring();
   }
 
   std::optional<Part<Scalar, OnHost>> without_tiles() {
@@ -81,10 +84,7 @@ class Chooser {
     // The sample is rough, so slices that look a little too large are still tried.
     constexpr double kSamplingMargin = 1.5;
     if (slice_bytes > kSamplingMargin * kMostBytes) return std::nullopt;
-    constexpr std::int64_t kShortestQuickRow = 12;
-    const bool has_long_rows = source_.nonzeros() >= kShortestQuickRow * source_.row_count();
-    const bool mirrored = (has_long_rows || memory_is_scarce()) && repays_mirroring();
-    return Slicer(source_, mirrored, most_values).build();
+    return Slicer(source_, repays_mirroring_by_rows(), most_values).build();
   }
 
   std::optional<Diagonals<Scalar, OnHost>> upper_diagonals(std::int64_t most_diagonals) {
@@ -120,7 +120,7 @@ class Chooser {
     return {.height = kBandRows,
             .width_bits = 16,
             .longest_piece = 512,
-            .mirrored = memory_is_scarce() && repays_mirroring(),
+            .mirrored = repays_mirroring_by_rows(),
             .by_panels = false};
   }
 
