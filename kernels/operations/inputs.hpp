@@ -32,19 +32,17 @@ inline constexpr std::int64_t kStandardPeriod = 35;
 
 // Sets `values` to `formula(inputs, index)`, with the index running from `first`. A formula must
 // depend on the index only through x and y, so that one period of the standard inputs can be
-// copied on.
+// copied on. It comes as a copy, which cannot alias the values, so that the loop is vectorised.
 template <class Value, class Formula>
-void evaluate(const Formula& formula, Inputs inputs, std::int64_t first, std::span<Value> values) {
-  // A copy cannot alias the values, which lets the compiler vectorise the loop.
-  const Formula entry = formula;
+void evaluate(const Formula formula, Inputs inputs, std::int64_t first, std::span<Value> values) {
   const std::int64_t size = std::ssize(values);
   if (inputs == Inputs::changed) {
     for (std::int64_t i = 0; i < size; ++i)
-      values[i] = static_cast<Value>(entry(Inputs::changed, first + i));
+      values[i] = static_cast<Value>(formula(Inputs::changed, first + i));
     return;
   }
   for (std::int64_t i = 0; i < std::min(kStandardPeriod, size); ++i)
-    values[i] = static_cast<Value>(entry(Inputs::standard, first + i));
+    values[i] = static_cast<Value>(formula(Inputs::standard, first + i));
   for (std::int64_t done = kStandardPeriod; done < size; done *= 2)
     std::ranges::copy(values.first(std::min(done, size - done)), values.begin() + done);
 }

@@ -108,7 +108,7 @@ TEST(TunedLayouts, SortTheRowsOfGraphs) {
   }
 }
 
-TEST(TunedLayouts, MirrorTilesOnlyWhereManyThreadsShareTheMemory) {
+TEST(TunedLayouts, MirrorTilesOfShortRowsOnlyWhereManyThreadsShareTheMemory) {
   if (backend_is_gpu() || world().size() > 2 || machine().context.threads_per_rank > 2)
     GTEST_SKIP() << "this needs a CPU, and parts that are too large for its cache";
   const std::int64_t ranks = world().size();
@@ -120,6 +120,25 @@ TEST(TunedLayouts, MirrorTilesOnlyWhereManyThreadsShareTheMemory) {
   backend.set_threads_on_node(64);
   EXPECT_EQ(checked_layout(problem, world()), "upper sorted tiles");
   backend.set_threads_on_node(observed);
+}
+
+TEST(TunedLayouts, MirrorTilesOfLongRows) {
+  if (backend_is_gpu() || world().size() > 2 || machine().context.threads_per_rank > 2)
+    GTEST_SKIP() << "this needs a CPU, and parts that are too large for its cache";
+  const std::string mesh = std::format("mesh:{}:symmetric", 80'000 * world().size());
+  EXPECT_EQ(checked_layout(matrix_problem(open_matrix(mesh)).load(world()), world()),
+            "upper sorted tiles");
+}
+
+TEST(TunedLayouts, SendTheYOfAGridPastCachesThatItOutgrows) {
+  if (backend_is_gpu()) GTEST_SKIP() << "this needs a CPU";
+  const Problem problem = matrix_problem(open_matrix("poisson7:23:unsymmetric")).load(world());
+  Backend& backend = *machine().backend;
+  const std::int64_t observed = backend.cache_bytes_per_thread();
+  backend.set_cache_bytes_per_thread(1024);
+  for (const Precision precision : {Precision::double_, Precision::single})
+    EXPECT_EQ(checked_layout(problem, world(), precision), "diagonal slices");
+  backend.set_cache_bytes_per_thread(observed);
 }
 
 // For a symmetric matrix, the entries are those of its lower triangle.

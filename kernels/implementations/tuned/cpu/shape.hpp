@@ -34,7 +34,8 @@ class CpuShape {
     constexpr std::int64_t kNonzerosWorthAThread = 4096;
     const int parts =
         csr.nonzeros() >= kNonzerosWorthAThread * threads_ ? threads_ : parts_for(csr.nonzeros());
-    return lay_out_for_cpu(csr, {.parts = parts, .on_node = threads_on_node_});
+    return lay_out_for_cpu(
+        csr, {.parts = parts, .on_node = threads_on_node_, .cache_bytes = cache_bytes_});
   }
 
   template <class Scalar, EntrySweep Sweep>

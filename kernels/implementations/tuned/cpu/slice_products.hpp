@@ -80,10 +80,7 @@ void multiply_slices(const DiagonalSlices<Scalar> a, Operands<Scalar> v) {
   using Line = Lanes<Scalar, kHeight>;
   Clearing clearing(a.rows, v);
   const bool adds = kMirrored || v.adds;
-  // A y of that size would leave the cache before its next use.
-  const bool bypasses_caches = kFetch == Fetch::two_streams && !adds &&
-                               a.rows.end - a.rows.first > kStreamedFromValues &&
-                               starts_a_register(v.y + a.rows.first);
+  const bool bypasses_caches = a.outgrows_caches && !adds && starts_a_register(v.y + a.rows.first);
   const Slice* slice = a.slices;
   for (auto row = a.rows.first; row < a.rows.end; row += kHeight) {
     Line sums;

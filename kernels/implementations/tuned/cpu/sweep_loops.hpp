@@ -8,6 +8,7 @@
 #include "kernels/implementations/entry_formula.hpp"
 #include "kernels/implementations/tuned/cpu/lanes.hpp"
 #include "kernels/implementations/tuned/cpu/prefetch.hpp"
+#include "kernels/implementations/tuned/layouts/layouts.hpp"
 #include "kernels/implementations/tuned/sweeps.hpp"
 
 namespace twoclock::tuned {
@@ -118,8 +119,7 @@ template <class Scalar, Entrywise op>
 inline constexpr bool kOverwrites<Assign<Scalar, EntryFormula<op, Scalar>>> =
     primitive_of(op).vectors_updated == 0;
 
-// Where the vectors are over twice the thread's share of the caches, the output goes straight to
-// memory.
+// Where the vectors outgrow the thread's share of the caches, the output goes straight to memory.
 template <class Scalar, Entrywise op>
 void overwrite_range(std::int64_t first, std::int64_t end,
                      const Assign<Scalar, EntryFormula<op, Scalar>> sweep,
@@ -127,7 +127,8 @@ void overwrite_range(std::int64_t first, std::int64_t end,
   using Sweep = Assign<Scalar, EntryFormula<op, Scalar>>;
   using Lines = Lanes<Scalar, 2 * kPerLine<Scalar>>;
   constexpr std::int64_t kEntryBytes = (1 + primitive_of(op).vectors_read) * sizeof(Scalar);
-  if ((end - first) * kEntryBytes > 2 * cache_bytes && starts_a_register(sweep.y + first)) {
+  if (outgrows_caches((end - first) * kEntryBytes, cache_bytes) &&
+      starts_a_register(sweep.y + first)) {
     first = in_steps<Lines::kSize, Sweep>(first, end, [&](std::int64_t at) {
       std::array<Scalar, Lines::kSize> entries;
 #pragma omp simd

@@ -14,8 +14,8 @@ namespace {
 template <class Scalar, class Index>
 class Chooser {
  public:
-  Chooser(const Csr<Scalar, Index>& csr, Rows rows, int threads_on_node)
-      : source_{csr, rows}, threads_on_node_(threads_on_node) {}
+  Chooser(const Csr<Scalar, Index>& csr, Rows rows, Threads threads)
+      : source_{csr, rows}, threads_(threads) {}
 
   Part<Scalar, OnHost> lay_out() {
     if (auto compact = without_tiles()) return std::move(*compact);
@@ -52,7 +52,7 @@ class Chooser {
     constexpr std::int64_t kShortestQuickRow = 12;
     constexpr int kMostThreadsWithMemoryToSpare = 4;
     return (source_.nonzeros() >= kShortestQuickRow * source_.row_count() ||
-            threads_on_node_ > kMostThreadsWithMemoryToSpare) &&
+            threads_.on_node > kMostThreadsWithMemoryToSpare) &&
            repays_mirroring();
   }
 
@@ -84,7 +84,7 @@ class Chooser {
     // The sample is rough, so slices that look a little too large are still tried.
     constexpr double kSamplingMargin = 1.5;
     if (slice_bytes > kSamplingMargin * kMostBytes) return std::nullopt;
-    return Slicer(source_, repays_mirroring_by_rows(), most_values).build();
+    return Slicer(source_, repays_mirroring_by_rows(), most_values).build(threads_.cache_bytes);
   }
 
   std::optional<Diagonals<Scalar, OnHost>> upper_diagonals(std::int64_t most_diagonals) {
@@ -146,7 +146,7 @@ class Chooser {
   }
 
   Source<Scalar, Index> source_;
-  int threads_on_node_;
+  Threads threads_;
   std::optional<bool> symmetric_;
   std::int64_t diagonals_tried_ = 0;
 };
@@ -177,7 +177,7 @@ std::vector<Part<Scalar, OnHost>> lay_out_for_cpu(const Csr<Scalar, Index>& csr,
   // Each part's pages end up near the thread that will read them.
   in_parallel(part_count, [&](int part) {
     const Rows rows{first_row(csr, part, part_count), first_row(csr, part + 1, part_count)};
-    parts[part] = Chooser<Scalar, Index>(csr, rows, threads.on_node).lay_out();
+    parts[part] = Chooser<Scalar, Index>(csr, rows, threads).lay_out();
   });
   return parts;
 }

@@ -64,6 +64,8 @@ struct DiagonalSlices {
   Rows rows;
   // Then each slice is listed twice: with its plain diagonals, and with its mirrored ones.
   bool mirrored;
+  // Then y would leave the caches before its next use.
+  bool outgrows_caches;
   std::int64_t value_count;
   // One more than there are.
   Array<Where, Slice> slices;
@@ -74,7 +76,8 @@ struct DiagonalSlices {
   std::string name() const { return mirrored ? "upper diagonal slices" : "diagonal slices"; }
   template <class Place>
   DiagonalSlices<Scalar> placed(Place& place) const {
-    return {rows, mirrored, value_count, place(slices), place(shifts), place(values)};
+    return {rows,          mirrored,      outgrows_caches, value_count,
+            place(slices), place(shifts), place(values)};
   }
 };
 
@@ -199,10 +202,17 @@ template <class Scalar, class Where = OnDevice>
 using Part = std::variant<Diagonals<Scalar, Where>, DiagonalSlices<Scalar, Where>,
                           Blocks<Scalar, Where>, RowGroups<Scalar, Where>, Tiles<Scalar, Where>>;
 
+// Whether a thread that passes over so many bytes has lost most of them by the end.
+inline bool outgrows_caches(std::int64_t bytes, std::int64_t cache_bytes) {
+  return bytes > 2 * cache_bytes;
+}
+
 struct Threads {
   // Those that work on this matrix, each with a part.
   int parts;
   int on_node;
+  // Each one's share of the caches.
+  std::int64_t cache_bytes;
 };
 
 template <class Scalar, class Index>

@@ -40,16 +40,18 @@ class Slicer {
   Slicer(const Source<Scalar, Index>& source, bool mirrored, std::int64_t most_values)
       : source_(source),
         most_values_(std::min(most_values, std::int64_t{INT32_MAX} * kHeight)),
-        built_{source.rows, mirrored, 0, {}, {}, {}} {}
+        built_{source.rows, mirrored, false, 0, {}, {}, {}} {}
 
   // Nothing if the slices would hold too many values.
-  std::optional<DiagonalSlices<Scalar, OnHost>> build() {
+  std::optional<DiagonalSlices<Scalar, OnHost>> build(std::int64_t cache_bytes) {
     built_.values.reserve(most_values_);
     for (auto first = source_.rows.first; first < source_.rows.end; first += kHeight) {
       const Rows rows = source_.rows_from(first, kHeight);
       if (!(built_.mirrored ? add_halves(rows) : add({source_.csr, rows}))) return std::nullopt;
     }
     built_.value_count = std::ssize(built_.values);
+    built_.outgrows_caches = outgrows_caches(
+        (built_.value_count + 2 * source_.row_count()) * sizeof(Scalar), cache_bytes);
     built_.slices.push_back({diagonals(), 0});
     return std::move(built_);
   }
