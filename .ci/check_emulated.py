@@ -21,7 +21,7 @@ for field, wanted in {
     "impl": {"tuned", "kokkos-kernels", "kokkos-native", "vendor"},
     "halo": {"staged", "gpu-aware"},
     "launch": {"stream", "graph"},
-    "layout": LAYOUTS,
+    "layout": LAYOUTS | {"3x3 BSR", "5x5 BSR", "SELL-32"},
 }.items():
     missing = wanted - {case[field] for case in cases}
     assert not missing, f"no case ran with {field} {missing}"

@@ -56,6 +56,9 @@ void refuse_idle_options(const Options& options, const std::vector<Case>& cases)
   needs("--mat-type", "without a matrix for --impl petsc", [](const Case& one) {
     return one.implementation->make == make_petsc && one.operation->footprint.matrices > 0;
   });
+  needs("--vendor-format", "without a matrix for --impl vendor", [](const Case& one) {
+    return one.implementation->make == make_vendor && one.operation->footprint.matrices > 0;
+  });
   needs("--block-size", "without --op KSP, or PETSc's baij or sbaij", [](const Case& one) {
     return one.result.solver ||
            (one.result.mat_type.value_or("") + one.result.petsc_options.value_or(""))

@@ -132,6 +132,8 @@ void add_case_options(CLI::App& app, Options& options) {
                "rows (PETSc's equal blocks; default), nonzeros, boxes (for grids)");
   add_settings(app, "--launch", options.launches,
                "For CGFused on one GPU: stream (default), graph");
+  add_settings(app, "--vendor-format", options.vendor_formats,
+               "For --impl vendor: csr (default), bsr (default too with MKL), sell");
   app.add_option("--size-per", options.size_per,
                  "What --n and a generator's size are for: run (default), gpu (or CPU node), rank")
       ->transform(one_of({"run", "gpu", "rank"}));

@@ -35,6 +35,7 @@ struct Options {
   std::vector<Partition> partitions{Partition::rows};
   std::vector<Queueing> launches{Queueing::stream};
   std::vector<std::string> coarse_placements{"compact"};
+  std::vector<VendorFormat> vendor_formats;
   std::vector<std::string> mat_types;
   std::vector<std::string> solvers;
   std::string rhs;

@@ -51,13 +51,12 @@ std::vector<std::string> formats_for(const std::string& op, const Options& optio
   return {"aij", "baij", "sbaij", "sell"};
 }
 
-constexpr const char* kVendorBlocks = "bsr";
-
-// Transposes are stored as CSR, and multigrid's transfers are not square.
-bool may_take_vendor_blocks(const Case& planned) {
-  return planned.implementation->make == make_vendor && planned.operation->footprint.matrices > 0 &&
-         planned.result.op != "MatMultTranspose" && planned.result.op != "MG" &&
-         vendor_libraries().has_block_format;
+// cuSPARSE's other formats have never run on a GPU, and a library's error ends the launch. So they
+// must be asked for.
+std::vector<VendorFormat> vendor_formats_for(const Options& options) {
+  if (!options.vendor_formats.empty()) return options.vendor_formats;
+  if (backend_is_gpu()) return {VendorFormat::csr};
+  return {VendorFormat::csr, VendorFormat::bsr};
 }
 
 bool lacks_a_diagonal_entry(const HostMatrix& matrix, const Communicator& ranks) {
@@ -88,10 +87,12 @@ std::vector<Case> variants_of(const Case& planned, const Options& options) {
       one.result.solve_settings.coarse_placement = placement;
     });
   }
-  if (may_take_vendor_blocks(planned)) {
-    Case& in_blocks = cases.emplace_back(planned);
-    in_blocks.result.mat_type = kVendorBlocks;
-    in_blocks.is_a_suggestion = true;
+  if (planned.implementation->make == make_vendor && planned.operation->footprint.matrices > 0) {
+    vary(vendor_formats_for(options), [&](Case& one, VendorFormat format) {
+      if (format == VendorFormat::csr) return;
+      one.result.mat_type = name_of(format);
+      one.is_a_suggestion = options.vendor_formats.empty();
+    });
   }
   if (planned.implementation->make != make_petsc || planned.operation->footprint.matrices == 0)
     return cases;
@@ -114,7 +115,8 @@ std::vector<Case> variants_of(const Case& planned, const Options& options) {
 
 void fit_to_matrix(Case& planned, const HostMatrix& matrix, const Options& options,
                    const Communicator& ranks) {
-  if (planned.implementation->make == make_vendor && planned.result.mat_type) {
+  if (planned.implementation->make == make_vendor &&
+      planned.result.mat_type == name_of(VendorFormat::bsr)) {
     planned.block_size = natural_block_size(matrix, ranks);
     if (planned.block_size == 1) throw Unsupported("the matrix has no blocks");
   }

@@ -14,6 +14,8 @@ enum class Cache { warm, cold };
 enum class Partition { rows, nonzeros, boxes };
 // Whether each kernel is queued by itself, or several iterations as one graph.
 enum class Queueing { stream, graph };
+// How `vendor` stores a matrix.
+enum class VendorFormat { csr, bsr, sell };
 // `gpu_aware` and `mpi` both hand MPI the buffers themselves: the first on a GPU, the second on a
 // CPU.
 enum class Transport { staged, gpu_aware, mpi, shared_memory };
@@ -21,6 +23,9 @@ enum class Transport { staged, gpu_aware, mpi, shared_memory };
 constexpr std::array<const char*, 2> names_of(Precision /*any*/) { return {"double", "single"}; }
 constexpr std::array<const char*, 2> names_of(Cache /*any*/) { return {"warm", "cold"}; }
 constexpr std::array<const char*, 2> names_of(Queueing /*any*/) { return {"stream", "graph"}; }
+constexpr std::array<const char*, 3> names_of(VendorFormat /*any*/) {
+  return {"csr", "bsr", "sell"};
+}
 constexpr std::array<const char*, 3> names_of(Partition /*any*/) {
   return {"rows", "nonzeros", "boxes"};
 }

@@ -24,6 +24,14 @@ set_source_files_properties(ranks/gpu_monitor_test.cpp PROPERTIES
 add_executable(twoclock-faulty ${PROJECT_SOURCE_DIR}/bench/twoclock_main.cpp support/injected_faults.cpp)
 target_link_libraries(twoclock-faulty PRIVATE twoclock_bench)
 
+if(backend STREQUAL cuda)
+  find_package(CUDAToolkit REQUIRED)
+  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13)
+    add_executable(twoclock-csr-only ${PROJECT_SOURCE_DIR}/bench/twoclock_main.cpp support/cusparse_formats.cpp)
+    target_link_libraries(twoclock-csr-only PRIVATE twoclock_bench CUDA::cudart CUDA::cusparse)
+  endif()
+endif()
+
 if(petsc_usable)
   add_executable(twoclock-plain-ksp support/plain_ksp.cpp)
   target_link_libraries(twoclock-plain-ksp PRIVATE MPI::MPI_CXX PkgConfig::PETSC)

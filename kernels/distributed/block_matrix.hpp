@@ -11,7 +11,7 @@ template <class Scalar, class Index>
 class BlockMatrix : public Matrix<Scalar> {
  protected:
   BlockMatrix(LocalKernels<Scalar, Index>& kernels, const HostMatrix& matrix, const HaloPlan& plan,
-              Product product, Device& clock, int block_size = 1)
+              Product product, Device& clock, MatrixFormat format = {})
       : Matrix<Scalar>(matrix, product, 8 * sizeof(Index)),
         kernels_(kernels),
         adds_(product == Product::add) {
@@ -20,7 +20,7 @@ class BlockMatrix : public Matrix<Scalar> {
     const std::int64_t start_ns = clock.host_clock_ns();
     // Empty blocks have crashed vendor libraries.
     if (blocks.diagonal.nonzeros() > 0)
-      diagonal_ = kernels.spmv(blocks.diagonal, {adds_, transposed, block_size});
+      diagonal_ = kernels.spmv(blocks.diagonal, {adds_, transposed, format});
     if (blocks.off_diagonal.nonzeros() > 0)
       off_diagonal_ = kernels.spmv(blocks.off_diagonal, {!transposed, transposed});
     note_layout(blocks, 1e-9 * static_cast<double>(clock.host_clock_ns() - start_ns));
@@ -69,8 +69,8 @@ class ForwardMatrix final : public BlockMatrix<Scalar, Index> {
  public:
   ForwardMatrix(LocalKernels<Scalar, Index>& kernels, const HostMatrix& matrix,
                 const HaloPlan& plan, Product product, Backend& backend,
-                std::shared_ptr<Transfer<Scalar>> transfer, int block_size)
-      : BlockMatrix<Scalar, Index>(kernels, matrix, plan, product, backend, block_size),
+                std::shared_ptr<Transfer<Scalar>> transfer, MatrixFormat format)
+      : BlockMatrix<Scalar, Index>(kernels, matrix, plan, product, backend, format),
         halo_(kernels, plan, backend, std::move(transfer)) {}
 
   void fill_buffers(Scalar value) override { halo_.fill_buffers(value); }

@@ -58,12 +58,17 @@ class KernelAlgebra final : public Algebra<Scalar>, public AlgebraParts<Scalar> 
     }
     const auto transfer = transfer_for(halo.sends, halo.receives);
     return agreed<ForwardMatrix<Scalar, Index>>(*kernels_, matrix, halo, product, backend(),
-                                                transfer, this->settings().block_size);
+                                                transfer, format());
   }
 
  private:
   const Communicator& ranks() const { return this->settings().ranks; }
   Backend& backend() const { return this->settings().backend; }
+  MatrixFormat format() const {
+    const AlgebraSettings& settings = this->settings();
+    return {settings.mat_type.and_then(setting_named<VendorFormat>).value_or(VendorFormat::csr),
+            settings.block_size};
+  }
   bool wants_shared_memory() const {
     return this->settings().transport == Transport::shared_memory;
   }

@@ -21,12 +21,17 @@ struct Delivery {
   bool rooted = false;
 };
 
+// Only `vendor` is given another than CSR. For BSR, the matrix consists of whole blocks.
+struct MatrixFormat {
+  VendorFormat kind = VendorFormat::csr;
+  int block_size = 1;
+};
+
 // y = M x or y += M x, where M is the matrix or its transpose.
 struct SpmvMode {
   bool adds = false;
   bool transposed = false;
-  // Above 1, a library is to use its format for blocks, and the matrix consists of whole ones.
-  int block_size = 1;
+  MatrixFormat format = {};
 };
 
 // A layout other than the given CSR.

@@ -28,7 +28,8 @@ std::map<std::string, std::string> kokkos_versions();
 struct VendorLibraries {
   bool has_blas = false;
   bool has_sparse = false;
-  bool has_block_format = false;
+  // Those of its sparse product besides CSR.
+  std::vector<VendorFormat> other_formats = {};
   int sparse_index_bits = 32;
 };
 VendorLibraries vendor_libraries();

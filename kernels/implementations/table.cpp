@@ -30,6 +30,14 @@ Obstacle vendor_lacks(const OperationKind& operation, const AlgebraSettings& set
     return "the system BLAS has no sparse product, and this build found no MKL";
   if (multiplies && settings.index_bits > libraries.sparse_index_bits)
     return "the vendor's sparse product takes 32-bit indices only";
+  if (settings.mat_type) {
+    if (!std::ranges::contains(libraries.other_formats,
+                               setting_named<VendorFormat>(*settings.mat_type)))
+      return std::format("this build's sparse library does not run as {}", *settings.mat_type);
+    // Multigrid's transfers are not square, and half of them are transposed.
+    if (operation.name == std::string("MatMultTranspose") || operation.name == std::string("MG"))
+      return "the vendor's library gets transposes only as CSR";
+  }
   // Inside a solver these two run as plain Kokkos loops.
   for (const Entrywise op : {Entrywise::set, Entrywise::pointwise_mult}) {
     if (operation.name == std::string(primitive_of(op).name)) return "BLAS has no such routine";

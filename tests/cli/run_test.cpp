@@ -179,6 +179,17 @@ TEST_F(Program, ListsWithoutMeasuring) {
   EXPECT_EQ(shell("ls").out, "err\nout\n");
 }
 
+TEST_F(Program, ListsEachVendorFormatThatWasAskedForAndNoOther) {
+  const std::string listed = run(1,
+                                 "--list --op MatMultTranspose --impl vendor --matrix elasticity:3 "
+                                 "--halo staged --vendor-format sell,bsr")
+                                 .out;
+  EXPECT_EQ(std::ranges::count(listed, '\n'), 2);
+  // No build has these for a transpose.
+  EXPECT_THAT(listed, HasSubstr("/staged/sell  skipped, "));
+  EXPECT_THAT(listed, HasSubstr("/staged/bsr  skipped, "));
+}
+
 TEST_F(Program, ListsTheDefaultSuite) {
   const std::string listed = run(1, "--list").out;
   for (const char* name : {"VecDot/tuned/n=4096/", "VecAXPY/vendor/n=67108864/",
