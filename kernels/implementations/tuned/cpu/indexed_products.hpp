@@ -58,7 +58,9 @@ class BlockRow {
     constexpr std::int64_t kArea = kSize * kSize;
     const Scalar* values = a_.values + block * kArea;
     Scalar* y = kMirrored ? v_.y + a_.columns[block] : nullptr;
-    prefetch_values<kArea, kFetch>(values);
+    // For less than a cache line, working out two places costs more than the second stream gains.
+    constexpr bool kKeepsToOneStream = kFetch == Fetch::two_streams && kArea < kPerLine<Scalar>;
+    prefetch_values<kArea, kKeepsToOneStream ? Fetch::ahead : kFetch>(values);
     Row image = kMirrored ? load_exactly(y) : Row();
 #pragma GCC unroll 8
     for (int k = 0; k < kSize; ++k) {

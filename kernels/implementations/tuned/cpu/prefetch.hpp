@@ -46,12 +46,8 @@ inline constexpr Fetch kFetchIfMirrored = Fetch::ahead;
 
 template <int kCount, Fetch kFetch, class T>
 [[gnu::always_inline]] inline void prefetch_values(const T* stream) {
-  // For less than a cache line, working out two places costs more than the second stream gains.
-  if (kFetch == Fetch::two_streams && kCount >= kPerLine<T>) {
-    prefetch_two_streams<kCount>(stream);
-  } else if (kFetch != Fetch::nothing) {
-    prefetch_past<kCount>(stream);
-  }
+  if (kFetch == Fetch::ahead) prefetch_past<kCount>(stream);
+  if (kFetch == Fetch::two_streams) prefetch_two_streams<kCount>(stream);
 }
 
 // Calls `use` with the Fetch for a part of so many values, as a constant. The nearer they are to
